@@ -1,0 +1,70 @@
+import type { ErrorRecord } from "../../shared/errors.ts";
+import type { JsonText } from "../../shared/json.ts";
+
+/** What a sandbox is created with. It is the same on every replay. */
+export interface SandboxSettings {
+  memoryLimitBytes: number;
+  /** Negative: no limit. */
+  executionTimeoutMs: number;
+  /** The names that `task()` accepts; `null` removes `task()`. */
+  roles: string[] | null;
+  /** The tools behind `tools.*`, by their real names. */
+  tools: string[];
+  /** `null`: no limit. */
+  maxToolCalls: number | null;
+  /** Every column of the input; `null` when the run has no input. */
+  columns: string[] | null;
+}
+
+/**
+ * One thing that a script observes. `timeMs` is what its clock reads from then on.
+ * Each is delivered in an isolate call of its own, so that microtasks drain in between.
+ */
+export type Delivery =
+  /** Starts a script, whose calls are numbered from `firstSeq`. Earlier scripts' top-level names stay in scope. */
+  | { type: "script"; timeMs: number; code: string; seed: string; firstSeq: number }
+  /** Settles a task or a tool call, or fires a timer. */
+  | { type: "resolve"; timeMs: number; seq: number; value: JsonText }
+  | { type: "reject"; timeMs: number; seq: number; error: ErrorRecord }
+  /** Rows for a `mapRows` or `readRows` call, in order. `last` comes with the end of the input. */
+  | { type: "rows"; timeMs: number; seq: number; start: number; rows: JsonText[]; last: boolean };
+
+export interface TaskCommand {
+  type: "task";
+  seq: number;
+  role: string;
+  description: string;
+  schema?: JsonText;
+  label?: string;
+}
+
+/** One thing that a script asks for or reports. All calls share one sequence of numbers. */
+export type Command =
+  | TaskCommand
+  | { type: "tool"; seq: number; name: string; args: JsonText }
+  | { type: "timer"; seq: number; dueMs: number }
+  | { type: "clearTimer"; seq: number }
+  | { type: "mapRows"; seq: number }
+  | { type: "readRows"; seq: number }
+  /** A row of the `mapRows` call `seq` has finished. `index` counts from 0. */
+  | { type: "rowValue"; seq: number; index: number; value: JsonText }
+  | { type: "rowError"; seq: number; index: number; error: ErrorRecord }
+  | { type: "log"; level: "log" | "info" | "debug" | "warn" | "error"; text: string }
+  /** The script's last command. Its unsettled calls are forgotten, and later deliveries to them ignored. */
+  | { type: "returned"; value: JsonText }
+  /** `fatal`: the time or memory limit ended the sandbox, and its variables with it. */
+  | { type: "threw"; error: ErrorRecord; fatal?: true };
+
+export interface Sandbox {
+  /**
+   * Delivers in order, and resolves to every command that followed. Calls may overlap: they are served in order.
+   * Rejects only with `SandboxLostError`.
+   */
+  deliver(deliveries: Delivery[]): Promise<Command[]>;
+  dispose(): void;
+}
+
+/** The sandbox's process died, perhaps through another run's fault. Replay in a sandbox opened `apart`. */
+export class SandboxLostError extends Error {
+  override name = "SandboxLostError";
+}

@@ -1,0 +1,82 @@
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import type { Runnable } from "@langchain/core/runnables";
+import type { StructuredToolInterface } from "@langchain/core/tools";
+import type { AgentMiddleware } from "langchain";
+import { z } from "zod";
+
+const MAX_TIMER_MS = 2 ** 31 - 1;
+const MIB = 1024 * 1024;
+
+function having<T>(keys: string[], expected: string): z.ZodType<T, T> {
+  const hasKeys = (value: unknown): boolean => value instanceof Object && keys.every((key) => key in value);
+  return z.custom<T>(hasKeys, { error: `expected ${expected}`, abort: true });
+}
+
+const count = z.int().positive();
+const usd = z.number().nonnegative();
+const text = z.string().min(1, "must not be empty");
+const name = z.string().regex(/^\w[\w.-]{0,63}$/, "use up to 64 letters, digits, dots, dashes or underscores");
+
+const tool = having<StructuredToolInterface>(["name", "invoke"], "a LangChain tool, made with tool()");
+const chatModel = having<BaseChatModel>(["_generate", "invoke"], "a LangChain chat model");
+const modelChoice = z.union([text, chatModel], "expected a key of `models`, a model's name or a LangChain chat model");
+
+const requestSettings = {
+  maxOutputTokens: count.optional(),
+  temperature: z.number().min(0).max(2).optional(),
+  reasoningEffort: text.optional(),
+  headers: z.record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/, "use printable ASCII")).optional(),
+};
+
+const model = z.strictObject({
+  name: text,
+  baseUrl: z.url({ protocol: /^https?$/, error: "expected an http or https URL" }).optional(),
+  apiKey: z.string().optional(),
+  requestsPerMinute: z.number().positive().optional(),
+  tokensPerMinute: z.number().positive().optional(),
+  price: z.strictObject({ input: usd, cachedInput: usd.optional(), output: usd }).optional(),
+  structuredOutput: z.enum(["json_schema", "tool", "prompt"]).optional(),
+  api: z.enum(["chat", "responses"]).optional(),
+  ...requestSettings,
+});
+
+const role = z.strictObject({
+  name,
+  description: text,
+  systemPrompt: z.string().optional(),
+  model: modelChoice.optional(),
+  tools: z.array(tool).optional(),
+  middleware: z.array(having<AgentMiddleware>(["name"], "LangChain middleware")).optional(),
+  runnable: having<Pick<Runnable, "invoke">>(["invoke"], "a compiled LangGraph").optional(),
+  concurrency: count.optional(),
+  rateLimit: z.strictObject({ max: count, duration: count }).optional(),
+  attempts: count.default(3),
+  timeoutMs: count.max(MAX_TIMER_MS).default(120_000),
+  maxSteps: count.default(25),
+  ...requestSettings,
+});
+
+const interpreter = z.strictObject({
+  memoryLimitBytes: count.min(8 * MIB).default(64 * MIB),
+  executionTimeoutMs: z.union([count.max(MAX_TIMER_MS), z.literal(-1)]).default(5000),
+  subagents: z.boolean().default(true),
+});
+
+export const configSchema = z.strictObject({
+  model: modelChoice.optional(),
+  models: z.record(name, model).default({}),
+  subagents: z.array(role).default([]),
+  systemPrompt: z.string().optional(),
+  tools: z.array(tool).default([]),
+  interpreter: interpreter.prefault({}),
+  namespace: name.default("taskyard"),
+});
+
+export const roleSchema = role;
+
+/** The default export of `taskyard.config.ts`. */
+export type TaskyardConfig = z.input<typeof configSchema>;
+export type CheckedConfig = z.output<typeof configSchema>;
+export type CheckedRole = z.output<typeof role>;
+export type CheckedModel = z.output<typeof model>;
+export type InterpreterSettings = z.output<typeof interpreter>;

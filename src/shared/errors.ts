@@ -1,0 +1,20 @@
+/** Wrong usage, config or input. The message says what happened, where, and what to do next. */
+export class UsageError extends Error {
+  override name = "UsageError";
+}
+
+/** An error as it is stored and shown: plain data that crosses processes. */
+export interface ErrorRecord {
+  name: string;
+  message: string;
+  code?: string;
+  subagentType?: string;
+  taskId?: string;
+  /** Where in the script, as its author wrote it, counted from 1. */
+  line?: number;
+  column?: number;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,32 @@
+import type { Pause, Step } from "../tasks/outcome.ts";
+import type { Usage } from "../tasks/usage.ts";
+
+/** Whoever a model request is made for: a task on a worker, or a run's main agent. */
+export interface Caller {
+  /** Aborts requests in flight, and waits between them. Its reason is thrown as it is. */
+  readonly signal: AbortSignal;
+  /** Awaited before every request, retries included. What it throws ends the work, and passes through unchanged. */
+  beforeRequest(): void | Promise<void>;
+  /** Called once for every request sent, with what it cost when a reply was paid for. */
+  afterRequest(report: RequestReport): void;
+  /** Says why the work is waiting on something that is not its own trouble, such as an outage. */
+  waiting(message: string): void;
+  step(step: Step): void;
+}
+
+export interface RequestReport {
+  model: string;
+  outcome: "ok" | "rate_limited" | "error";
+  usage?: Usage;
+}
+
+/** Thrown through a task to put it down unfinished: it stays open, and its run pauses. */
+export class PauseError extends Error {
+  override name = "PauseError";
+  readonly pause: Pause;
+
+  constructor(pause: Pause) {
+    super(pause.message);
+    this.pause = pause;
+  }
+}

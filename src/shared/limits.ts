@@ -1,0 +1,19 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** The most that Taskyard takes of each thing, in UTF-16 characters unless the name says otherwise. */
+export const LIMITS = {
+  scriptChars: MIB,
+  descriptionChars: 4 * MIB,
+  labelChars: 200,
+  schemaChars: 256 * KIB,
+  schemaDepth: 64,
+  /** A provider's reply to one request. */
+  replyBytes: 8 * MIB,
+  /** A task's answer, a row's value or a script's result, as JSON. */
+  resultChars: 16 * MIB,
+  /** One input row, as JSON. */
+  rowChars: 4 * MIB,
+  /** Nesting of a row, an answer or a result. */
+  valueDepth: 200,
+} as const;

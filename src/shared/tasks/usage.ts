@@ -1,0 +1,36 @@
+export interface Usage {
+  /** Includes the cached tokens. */
+  inputTokens: number;
+  cachedInputTokens: number;
+  outputTokens: number;
+  /** The cost of the replies whose price is known. */
+  costUsd: number;
+  /** Replies that were paid for. */
+  replies: number;
+  unpricedReplies: number;
+  /** Replies that came without usage, whose tokens are estimates. */
+  estimatedReplies: number;
+}
+
+export function noUsage(): Usage {
+  return {
+    inputTokens: 0,
+    cachedInputTokens: 0,
+    outputTokens: 0,
+    costUsd: 0,
+    replies: 0,
+    unpricedReplies: 0,
+    estimatedReplies: 0,
+  };
+}
+
+export const USAGE_FIELDS = Object.keys(noUsage()) as (keyof Usage)[];
+
+export function addUsage(total: Usage, more: Usage): void {
+  for (const field of USAGE_FIELDS) total[field] += more[field];
+}
+
+/** A cost that isn't wholly known is `null`, never 0. */
+export function knownCostUsd(usage: Usage): number | null {
+  return usage.unpricedReplies > 0 ? null : Number(usage.costUsd.toFixed(10));
+}
