@@ -1,0 +1,166 @@
+import type { Json, JsonObject } from "../json.ts";
+import { descend, follow, isPointer, requiredNames, type Subschema } from "./subschemas.ts";
+import type { Validator } from "./validator.ts";
+import { isObject, mapValues } from "./values.ts";
+import { wrapperFor } from "./wrapper.ts";
+
+const words = (text: string): string[] => text.split(/\s+/);
+
+const COPIED = words(`enum const pattern format minLength maxLength minItems maxItems
+  minimum maximum exclusiveMinimum exclusiveMaximum multipleOf`);
+const SHAPING = [
+  ...COPIED,
+  ...words("type properties required additionalProperties items uniqueItems anyOf $ref"),
+];
+const UNSUPPORTED =
+  words(`allOf oneOf not if dependencies dependentRequired dependentSchemas patternProperties
+  propertyNames minProperties maxProperties unevaluatedProperties unevaluatedItems prefixItems contains
+  $dynamicRef $recursiveRef`);
+const FORMATS = new Set<Json>(words("date-time time date duration email hostname ipv4 ipv6 uuid"));
+const BEYOND_PLAIN_PATTERNS = /\(\?<?[=!]|\\[1-9kpPbB]/;
+const MAX = {
+  levels: 10,
+  properties: 5000,
+  enumValues: 1000,
+  longEnum: 250,
+  longEnumChars: 15_000,
+  chars: 120_000,
+};
+
+class OutsideSubset extends Error {}
+
+function need(condition: unknown): asserts condition {
+  if (!condition) throw new OutsideSubset();
+}
+
+/**
+ * The schema in the providers' strict subset: objects closed, and optional properties required but
+ * nullable. Undefined where the subset can't say what the schema means.
+ */
+export function strictForm(validator: Validator, wrapped: boolean): JsonObject | undefined {
+  try {
+    return new StrictAdapter(validator, wrapped).adaptRoot();
+  } catch (error) {
+    if (error instanceof OutsideSubset) return undefined;
+    throw error;
+  }
+}
+
+class StrictAdapter {
+  readonly #validator: Validator;
+  readonly #wrapped: boolean;
+  readonly #referenced = new Map<string, { name: string; target: Subschema }>();
+  #properties = 0;
+  #enumValues = 0;
+
+  constructor(validator: Validator, wrapped: boolean) {
+    this.#validator = validator;
+    this.#wrapped = wrapped;
+  }
+
+  adaptRoot(): JsonObject {
+    const root = this.#adapt({ schema: this.#validator.schema, ref: "#" }, this.#wrapped ? 2 : 1);
+    const wire = this.#wrapped ? wrapperFor(root) : root;
+    // Adapting one definition may add another, which the iterator then reaches.
+    const definitions = this.#referenced
+      .values()
+      .map(({ name, target }) => [name, this.#adapt(target, 2)] as const);
+    if (this.#referenced.size > 0) wire.$defs = Object.fromEntries(definitions);
+    need(this.#properties < MAX.properties && this.#enumValues <= MAX.enumValues);
+    need(JSON.stringify(wire).length <= MAX.chars);
+    return wire;
+  }
+
+  #adapt(at: Subschema, level: number): JsonObject {
+    const { schema } = at;
+    need(isObject(schema) && !UNSUPPORTED.some((keyword) => keyword in schema));
+    need(at.ref === "#" || !("$id" in schema));
+    const shaping = SHAPING.filter((keyword) => keyword in schema);
+    if ("$ref" in schema) {
+      need(shaping.length === 1 && isPointer(schema.$ref));
+      const reference = { $ref: this.#refer(schema.$ref) };
+      // The subset allows nothing beside a `$ref`.
+      return schema.description ? { anyOf: [reference], description: schema.description } : reference;
+    }
+    if (!Array.isArray(schema.anyOf)) return this.#adaptTyped(at, schema, level);
+    need(shaping.length === 1);
+    const anyOf = schema.anyOf.map((_, index) => this.#adapt(descend(at, "anyOf", `${index}`), level));
+    return { anyOf, ...pick(schema, ["title", "description"]) };
+  }
+
+  #adaptTyped(at: Subschema, schema: JsonObject, level: number): JsonObject {
+    const types = this.#typesOf(schema);
+    const adapted: JsonObject = {
+      type: types.length > 1 ? types : (types[0] ?? null),
+      ...plainRules(schema),
+    };
+    if (types.includes("array")) {
+      need(level <= MAX.levels);
+      adapted.items = this.#adapt(descend(at, "items"), level + 1);
+    }
+    return types.includes("object") ? { ...adapted, ...this.#closeObject(at, schema, level) } : adapted;
+  }
+
+  #typesOf(schema: JsonObject): Json[] {
+    const values = "const" in schema ? [schema.const] : schema.enum;
+    if (Array.isArray(values)) {
+      need(values.length > 0 && !values.some((value) => value instanceof Object));
+      need(values.length <= MAX.longEnum || JSON.stringify(values).length <= MAX.longEnumChars);
+      this.#enumValues += values.length;
+      if (!schema.type) return [...new Set(values.map((value) => (value === null ? "null" : typeof value)))];
+    }
+    need(schema.type);
+    return [...new Set([schema.type, schema.nullable === true ? "null" : []].flat())];
+  }
+
+  #closeObject(at: Subschema, schema: JsonObject, level: number): JsonObject {
+    const declared = isObject(schema.properties) ? schema.properties : {};
+    const names = Object.keys(declared);
+    const required = new Set(requiredNames(schema));
+    const isFreeForm =
+      "additionalProperties" in schema ? schema.additionalProperties !== false : names.length === 0;
+    need(!isFreeForm && level <= MAX.levels && required.isSubsetOf(new Set(names)));
+    this.#properties += names.length;
+    const properties = mapValues(declared, (_, name) => {
+      const property = descend(at, "properties", name);
+      const adapted = this.#adapt(property, level + 1);
+      const staysAsItIs = required.has(name) || this.#validator.accepts(property.ref, null);
+      return staysAsItIs ? adapted : { anyOf: [adapted, { type: "null" }] };
+    });
+    return { properties, required: names, additionalProperties: false };
+  }
+
+  #refer(pointer: string): string {
+    const target = follow(this.#validator.schema, pointer);
+    if (target.ref === "#" && !this.#wrapped) return "#";
+    const readable = target.ref.replace(/^.*\//, "").replaceAll(/\W/g, "") || "root";
+    const entry = this.#referenced.get(target.ref) ?? {
+      name: `${readable}_${this.#referenced.size}`,
+      target,
+    };
+    this.#referenced.set(target.ref, entry);
+    return `#/$defs/${entry.name}`;
+  }
+}
+
+/** A rule that providers refuse moves into the description. The reply is still validated against it. */
+function plainRules(schema: JsonObject): JsonObject {
+  const rules = pick(schema, ["title", "description", ...COPIED]);
+  const notes: string[] = [];
+  if (typeof rules.format === "string" && !FORMATS.has(rules.format)) {
+    notes.push(`Format: ${rules.format}.`);
+    delete rules.format;
+  }
+  if (typeof rules.pattern === "string" && BEYOND_PLAIN_PATTERNS.test(rules.pattern)) {
+    notes.push(`Must match /${rules.pattern}/.`);
+    delete rules.pattern;
+  }
+  if (schema.uniqueItems === true) notes.push("No item may repeat.");
+  if (notes.length === 0) return rules;
+  if (typeof rules.description === "string") notes.unshift(rules.description);
+  return { ...rules, description: notes.join(" ") };
+}
+
+function pick(schema: JsonObject, keywords: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(schema).filter(([keyword]) => keywords.includes(keyword)));
+}
