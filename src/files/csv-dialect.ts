@@ -1,0 +1,74 @@
+import { type CsvDialect, type CsvRecord, parseRecords } from "./csv-records.ts";
+import { ContentError, quote } from "./file-errors.ts";
+import type { ReadOptions } from "./read-options.ts";
+import { isBlank } from "./table-rows.ts";
+
+const DELIMITERS = [",", ";", "\t", "|"];
+const SAMPLE_RECORDS = 50;
+
+/** The line with which some exports tell Excel their delimiter. */
+const DELIMITER_LINE = /^"?sep=([^"\r\n])"?[,;\t]*[\r\n]/i;
+
+/** Settles how a file is split, from its start. Lines before `firstLine` are no part of the table. */
+export function findDialect(head: string, options: ReadOptions): CsvDialect & { firstLine: number } {
+  const firstBreak = /\r*\n|\r/.exec(head.replace(/"[^"]*"/g, ""))?.[0];
+  const newline = firstBreak === "\r" ? "\r" : "\n";
+  const declared = DELIMITER_LINE.exec(head)?.[1];
+  const firstLine = declared === undefined ? 1 : 2;
+  const named = options.delimiter ?? declared;
+  if (named !== undefined) return { delimiter: checkDelimiter(named), newline, firstLine };
+
+  const samples = DELIMITERS.map((delimiter) => {
+    const { records } = parseRecords({ text: head + newline, line: 1 }, { delimiter, newline }, false);
+    const table = records.filter(({ cells, line }) => line >= (options.headerRow ?? 1) && !isBlank(cells));
+    return { delimiter, records: table.slice(0, SAMPLE_RECORDS) };
+  });
+  return {
+    delimiter: chooseDelimiter(samples, options.format === "tsv" ? "\t" : undefined),
+    newline,
+    firstLine,
+  };
+}
+
+function checkDelimiter(named: string): string {
+  if (named === "tab" || named === "\\t") return "\t";
+  if (/^[^"\r\n\uFEFF]$/.test(named)) return named;
+  throw new ContentError(
+    `--delimiter must be "tab" or one character other than a quote, not ${quote(named)}.`,
+  );
+}
+
+interface Sample {
+  delimiter: string;
+  records: CsvRecord[];
+}
+
+const widthOf = (record?: CsvRecord): number => (!record || record.hasBadQuotes ? 0 : record.cells.length);
+
+/** How many records are as wide as the given one, if that has several cells. */
+function countMatching(records: CsvRecord[], model?: CsvRecord): number {
+  return widthOf(model) > 1 ? records.filter((record) => widthOf(record) === widthOf(model)).length : 0;
+}
+
+function chooseDelimiter(samples: Sample[], expected: string | undefined): string {
+  const splitting = samples
+    .map(({ delimiter, records }) => ({ delimiter, matching: countMatching(records, records[0]) }))
+    .filter(({ matching }) => matching > 0)
+    .toSorted((a, b) => b.matching - a.matching);
+  if (expected && splitting.some(({ delimiter }) => delimiter === expected)) return expected;
+  const [best, second] = splitting;
+  if (best && best.matching === second?.matching) {
+    throw new ContentError(
+      `both ${quote(best.delimiter)} and ${quote(second.delimiter)} could separate its columns. Choose one with --delimiter.`,
+    );
+  }
+  if (best) return best.delimiter;
+  if (expected) return expected;
+
+  // The first line is one cell: the only column, or a title above a table that this delimiter reveals.
+  const below = samples.find(({ records }) => {
+    const matching = countMatching(records, records.at(-1));
+    return matching > 1 && matching * 2 >= records.length;
+  });
+  return below?.delimiter ?? ",";
+}

@@ -1,0 +1,21 @@
+import type { Json } from "../shared/json.ts";
+import type { StoredRow } from "../shared/store/rows.ts";
+
+/** A run's rows, or the result of a script that never called `mapRows`. `pages` can be called again. */
+export type ResultSource =
+  | { kind: "rows"; columns: string[]; pages(): AsyncIterable<StoredRow[]> }
+  | { kind: "value"; value: Json };
+
+export interface WriteCounts {
+  /** Lines or table rows written, without the header. */
+  count: number;
+  /** Cells that were cut at Excel's limit. */
+  cutCells: number;
+}
+
+/** Makes a file's content, and adds to `counts` as it goes. */
+export type Encoder = (source: ResultSource, counts: WriteCounts) => AsyncIterable<string | Uint8Array>;
+
+export function itemsOf(value: Json): Json[] {
+  return Array.isArray(value) ? value : [value];
+}

@@ -1,0 +1,113 @@
+import type { Json, JsonObject } from "../shared/json.ts";
+import type { StoredRow } from "../shared/store/rows.ts";
+import { itemsOf, type ResultSource } from "./result-source.ts";
+
+export type Cell = string | number | boolean;
+
+export interface ResultTable {
+  header: string[];
+  rowCount: number;
+  pages(): AsyncIterable<Cell[][]>;
+}
+
+/** Past this, keys are data rather than fields, and each result goes whole into one column. */
+const MAX_RESULT_COLUMNS = 1000;
+const ITEMS_PER_PAGE = 1000;
+
+/** Lays results out as a table, after a first pass that finds its columns. */
+export async function toTable(source: ResultSource): Promise<ResultTable> {
+  return source.kind === "value" ? valueTable(itemsOf(source.value)) : rowsTable(source);
+}
+
+async function rowsTable(source: Extract<ResultSource, { kind: "rows" }>): Promise<ResultTable> {
+  const inputKeys = new Set(source.columns);
+  const results = new ResultColumns();
+  let rowCount = 0;
+  for await (const page of source.pages()) {
+    rowCount += page.length;
+    for (const row of page) {
+      for (const key of Object.keys(JSON.parse(row.input))) inputKeys.add(key);
+      if (row.status === "succeeded") results.include(JSON.parse(row.result));
+    }
+  }
+  const inputs = [...inputKeys];
+  const toCells = (row: StoredRow): Cell[] => [
+    ...fieldCells(JSON.parse(row.input), inputs),
+    ...results.cells(row.status === "succeeded" ? JSON.parse(row.result) : null),
+    row.status,
+    row.status === "succeeded" ? "" : `${row.error.code ?? row.error.name}: ${row.error.message}`,
+  ];
+  return {
+    header: withoutRepeats([...inputs, ...results.names(), "taskyard.status", "taskyard.error"]),
+    rowCount,
+    async *pages() {
+      for await (const page of source.pages()) yield page.map(toCells);
+    },
+  };
+}
+
+function valueTable(items: Json[]): ResultTable {
+  const results = new ResultColumns();
+  for (const item of items) results.include(item);
+  return {
+    header: results.names(),
+    rowCount: items.length,
+    async *pages() {
+      for (let at = 0; at < items.length; at += ITEMS_PER_PAGE) {
+        yield items.slice(at, at + ITEMS_PER_PAGE).map((item) => results.cells(item));
+      }
+    },
+  };
+}
+
+/** A `result.KEY` column for each key of the results that are objects, and `result` for the others. */
+class ResultColumns {
+  readonly #keys = new Set<string>();
+  #hasOthers = false;
+
+  include(result: Json): void {
+    if (!isObject(result)) this.#hasOthers ||= result !== null;
+    else if (this.#keys.size <= MAX_RESULT_COLUMNS)
+      for (const key of Object.keys(result)) this.#keys.add(key);
+  }
+
+  get #isSpread(): boolean {
+    return this.#keys.size > 0 && this.#keys.size <= MAX_RESULT_COLUMNS;
+  }
+
+  names(): string[] {
+    if (!this.#isSpread) return ["result"];
+    const names = [...this.#keys].map((key) => `result.${key}`);
+    return this.#hasOthers ? ["result", ...names] : names;
+  }
+
+  cells(result: Json): Cell[] {
+    if (!this.#isSpread) return [toCell(result)];
+    const fields = fieldCells(isObject(result) ? result : {}, [...this.#keys]);
+    return this.#hasOthers ? [isObject(result) ? "" : toCell(result), ...fields] : fields;
+  }
+}
+
+function isObject(value: Json): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function fieldCells(object: JsonObject, keys: string[]): Cell[] {
+  return keys.map((key) => (Object.hasOwn(object, key) ? toCell(object[key] ?? null) : ""));
+}
+
+function toCell(value: Json): Cell {
+  if (value === null) return "";
+  return typeof value === "object" ? JSON.stringify(value) : value;
+}
+
+/** Numbers a name that is taken, as when the input is an earlier run's output. */
+function withoutRepeats(names: string[]): string[] {
+  const taken = new Set<string>();
+  for (const name of names) {
+    let free = name;
+    for (let copy = 2; taken.has(free); copy++) free = `${name} (${copy})`;
+    taken.add(free);
+  }
+  return [...taken];
+}
