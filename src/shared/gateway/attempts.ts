@@ -1,0 +1,40 @@
+import type { TaskFailure } from "../tasks/outcome.ts";
+import type { Caller } from "./caller.ts";
+
+/** Ends a task with a failure of its own. */
+export class TaskFailed extends Error {
+  override name = "TaskFailed";
+  readonly failure: TaskFailure;
+
+  constructor(failure: TaskFailure) {
+    super(failure.message);
+    this.failure = failure;
+  }
+}
+
+const LAST_REPLY_CHARS = 20_000;
+
+export function clip(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  return `${text.slice(0, maxChars).toWellFormed()}… (${text.length - maxChars} more characters)`;
+}
+
+/** The failed requests of one step. Errors and invalid answers draw on one count, so retries never multiply. */
+export class Attempts {
+  readonly #caller: Caller;
+  #left: number;
+  #lastReply: string | undefined;
+
+  constructor(limit: number, caller: Caller) {
+    this.#left = limit;
+    this.#caller = caller;
+  }
+
+  /** Records a failed request, and throws `TaskFailed` unless another may follow. */
+  spend({ code, message, lastReply }: TaskFailure, retry = true): void {
+    this.#caller.step({ type: "failedRequest", message });
+    if (lastReply) this.#lastReply = clip(lastReply, LAST_REPLY_CHARS);
+    if (--this.#left > 0 && retry) return;
+    throw new TaskFailed({ code, message, ...(this.#lastReply && { lastReply: this.#lastReply }) });
+  }
+}

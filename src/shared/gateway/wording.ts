@@ -1,0 +1,51 @@
+import { type Endpoint, ENV_ENDPOINT, type GatewayModel } from "../config/roles.ts";
+import { clip } from "./attempts.ts";
+import { PauseError } from "./caller.ts";
+
+const DETAIL_CHARS = 600;
+/** Anything shorter is no secret, and hiding it would garble the message. */
+const MIN_SECRET_CHARS = 4;
+/** Providers echo a key with its middle starred out, which still shows both ends. */
+const STARRED_KEY = /[\w-]{1,40}\*{4,}[\w-]{0,40}/g;
+const ENV_NAMES: Record<string, string> = { apiKey: "OPENAI_API_KEY", baseUrl: "OPENAI_BASE_URL" };
+
+/** A pause that holds for every caller of a model, unlike one that a single caller's gate throws. */
+export class ModelPause extends PauseError {}
+
+export function secretsOf(endpoint: Endpoint, roleHeaders: Record<string, string>): string[] {
+  const { password, searchParams } = new URL(endpoint.baseUrl);
+  const values = [...Object.values(endpoint.headers), ...Object.values(roleHeaders)];
+  const credentials = values.map((value) => value.replace(/^\w+ /, ""));
+  return [endpoint.apiKey?.trim() ?? "", password, ...searchParams.values(), ...values, ...credentials];
+}
+
+export function redact(text: string, secrets: string[]): string {
+  return secrets
+    .filter((secret) => secret.length >= MIN_SECRET_CHARS)
+    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)])
+    .toSorted((a, b) => b.length - a.length)
+    .reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), text);
+}
+
+/** A provider's words, fit to show: one short line with no secret in it. */
+export function safeDetail(detail: string, secrets: string[]): string {
+  return clip(redact(detail, secrets), DETAIL_CHARS)
+    .replaceAll(STARRED_KEY, "[hidden]")
+    .replaceAll(/[\s\p{Cc}]+/gu, " ");
+}
+
+/** A model's setting, as the user would look for it. */
+export function settingName({ endpoint }: GatewayModel, setting: string): string {
+  if (endpoint !== ENV_ENDPOINT) return `models.${endpoint}.${setting}`;
+  return ENV_NAMES[setting] ?? `the model's \`${setting}\` in the config (set it under \`models\`)`;
+}
+
+export function configPause(modelName: string, detail: string, setting: string): ModelPause {
+  const message = `Model "${modelName}" can't be used (${detail}). Check ${setting}.`;
+  return new ModelPause({ reason: "config", message });
+}
+
+export function billingPause(modelName: string, detail: string, keySetting: string): ModelPause {
+  const message = `Model "${modelName}" is out of credit or past a spending limit (${detail}). Add credit or raise the limit for the account behind ${keySetting}.`;
+  return new ModelPause({ reason: "billing", message });
+}
