@@ -1,7 +1,5 @@
 import { spawn } from "node:child_process";
-import type { Server } from "node:net";
 import { createInterface } from "node:readline";
-import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 
 const TETHER = fileURLToPath(new URL("tether.sh", import.meta.url));
@@ -17,11 +15,11 @@ export interface ServerProcess {
   stop(signal?: NodeJS.Signals): Promise<void>;
 }
 
-/** Starts a Redis server that can't outlive this process. It holds `keepOpen` open as long as it lives. */
-export function spawnServer(command: string, args: string[], keepOpen?: Server): ServerProcess {
+/** Starts a Redis server that can't outlive this process. It holds `keepOpenFd` while it lives. */
+export function spawnServer(command: string, args: string[], keepOpenFd?: number): ServerProcess {
   // A server is told to stop by a flag that it reads on each tick, so quick ticks make a quick stop.
   const child = spawn("/bin/sh", [TETHER, command, "--hz", "100", ...args], {
-    stdio: ["pipe", "pipe", "ignore", (keepOpen as Readable | undefined) ?? "ignore"],
+    stdio: ["pipe", "pipe", "ignore", keepOpenFd ?? "ignore"],
   });
   const exited = new Promise<void>((resolve) => child.once("exit", () => resolve()));
   const ready = new Promise<void>((resolve, reject) => {

@@ -1,0 +1,29 @@
+import { chmod, mkdir, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+
+export const REDIS_SOCKET = "redis.sock";
+export const KEEPER_SOCKET = "keeper.sock";
+const MAX_SOCKET_PATH_BYTES = 100;
+
+export async function prepareDataFolder(folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await chmod(folder, 0o700);
+  await writeFile(join(folder, ".gitignore"), "*\n");
+}
+
+export interface ShortPath {
+  path: string;
+  remove: () => Promise<void>;
+}
+
+/** A path to the folder that is short enough to reach its sockets by: its own, or a private link. */
+export async function shortPathTo(folder: string): Promise<ShortPath> {
+  if (Buffer.byteLength(join(folder, KEEPER_SOCKET)) <= MAX_SOCKET_PATH_BYTES) {
+    return { path: folder, remove: async () => {} };
+  }
+  // Not TMPDIR, which may be too long itself.
+  const parent = await mkdtemp("/tmp/taskyard-");
+  const path = join(parent, "data");
+  await symlink(folder, path);
+  return { path, remove: () => rm(parent, { recursive: true, force: true }) };
+}
