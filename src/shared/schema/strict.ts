@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../json.ts";
+import { rulesToNotes } from "./noted-rules.ts";
 import { descend, follow, isPointer, requiredNames, type Subschema } from "./subschemas.ts";
 import type { Validator } from "./validator.ts";
 import { isObject, mapValues } from "./values.ts";
@@ -16,8 +17,6 @@ const UNSUPPORTED =
   words(`allOf oneOf not if dependencies dependentRequired dependentSchemas patternProperties
   propertyNames minProperties maxProperties unevaluatedProperties unevaluatedItems prefixItems contains
   $dynamicRef $recursiveRef`);
-const FORMATS = new Set<Json>(words("date-time time date duration email hostname ipv4 ipv6 uuid"));
-const BEYOND_PLAIN_PATTERNS = /\(\?<?[=!]|\\[1-9kpPbB]/;
 const MAX = {
   levels: 10,
   properties: 5000,
@@ -90,9 +89,10 @@ class StrictAdapter {
 
   #adaptTyped(at: Subschema, schema: JsonObject, level: number): JsonObject {
     const types = this.#typesOf(schema);
+    const rules = rulesToNotes(pick(schema, ["title", "description", "uniqueItems", ...COPIED]));
     const adapted: JsonObject = {
       type: types.length > 1 ? types : (types[0] ?? null),
-      ...plainRules(schema),
+      ...rules,
     };
     if (types.includes("array")) {
       need(level <= MAX.levels);
@@ -141,24 +141,6 @@ class StrictAdapter {
     this.#referenced.set(target.ref, entry);
     return `#/$defs/${entry.name}`;
   }
-}
-
-/** A rule that providers refuse moves into the description. The reply is still validated against it. */
-function plainRules(schema: JsonObject): JsonObject {
-  const rules = pick(schema, ["title", "description", ...COPIED]);
-  const notes: string[] = [];
-  if (typeof rules.format === "string" && !FORMATS.has(rules.format)) {
-    notes.push(`Format: ${rules.format}.`);
-    delete rules.format;
-  }
-  if (typeof rules.pattern === "string" && BEYOND_PLAIN_PATTERNS.test(rules.pattern)) {
-    notes.push(`Must match /${rules.pattern}/.`);
-    delete rules.pattern;
-  }
-  if (schema.uniqueItems === true) notes.push("No item may repeat.");
-  if (notes.length === 0) return rules;
-  if (typeof rules.description === "string") notes.unshift(rules.description);
-  return { ...rules, description: notes.join(" ") };
 }
 
 function pick(schema: JsonObject, keywords: string[]): JsonObject {

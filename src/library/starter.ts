@@ -1,0 +1,10 @@
+import { join } from "node:path";
+
+const EXAMPLES = join(import.meta.dirname, "..", "..", "examples");
+
+/** What `taskyard init` copies and `taskyard demo` runs. */
+export const STARTER_FILES = {
+  config: join(EXAMPLES, "taskyard.config.mjs"),
+  script: join(EXAMPLES, "triage.js"),
+  tickets: join(EXAMPLES, "tickets.csv"),
+};

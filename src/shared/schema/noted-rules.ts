@@ -1,0 +1,35 @@
+import type { JsonObject } from "../json.ts";
+
+const STRICT_FORMATS = new Set([
+  "date-time",
+  "time",
+  "date",
+  "duration",
+  "email",
+  "hostname",
+  "ipv4",
+  "ipv6",
+  "uuid",
+]);
+const BEYOND_PLAIN_PATTERNS = /\(\?<?[=!]|\\[1-9kpPbB]/;
+const NOTE = "Must also satisfy: ";
+
+/** Moves the rules that strict providers refuse into the description. Replies are still validated against them. */
+export function rulesToNotes({ uniqueItems, ...schema }: JsonObject): JsonObject {
+  const moved: JsonObject = uniqueItems ? { uniqueItems } : {};
+  if (typeof schema.format === "string" && !STRICT_FORMATS.has(schema.format)) moved.format = schema.format;
+  if (typeof schema.pattern === "string" && BEYOND_PLAIN_PATTERNS.test(schema.pattern))
+    moved.pattern = schema.pattern;
+  const keywords = Object.keys(moved);
+  if (keywords.length === 0) return schema;
+  for (const keyword of keywords) delete schema[keyword];
+  const description = typeof schema.description === "string" ? `${schema.description}\n` : "";
+  return { ...schema, description: description + NOTE + JSON.stringify(moved) };
+}
+
+/** The reverse, for the simulator, which can't read a description as a model does. */
+export function notesToRules(schema: JsonObject): JsonObject {
+  const lastLine = typeof schema.description === "string" ? schema.description.split("\n").at(-1) : undefined;
+  if (!lastLine?.startsWith(`${NOTE}{"`)) return schema;
+  return { ...schema, ...JSON.parse(lastLine.slice(NOTE.length)) };
+}

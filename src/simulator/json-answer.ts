@@ -1,0 +1,58 @@
+import { generateSync } from "json-schema-faker";
+import type { Json, JsonObject, JsonText } from "../shared/json.ts";
+import { notesToRules } from "../shared/schema/noted-rules.ts";
+import { mapSubschemas } from "../shared/schema/subschemas.ts";
+import { withinTime } from "../shared/schema/time-limit.ts";
+import { validatorFor } from "../shared/schema/validator.ts";
+import { likeliestOptions } from "./cues.ts";
+import { markStrings } from "./wording.ts";
+
+const TRIES = 40;
+const TRIES_WITH_CUES = 8;
+const TIME_LIMIT_MS = 10_000;
+const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
+const GENERATION = {
+  maxDefaultItems: 3,
+  minDateTime: "2020-01-01T00:00:00Z",
+  maxDateTime: "2025-12-31T00:00:00Z",
+};
+
+/** A valid answer that depends only on the arguments. Throws if none is found, as a schema may allow none. */
+export function jsonAnswer(wire: JsonObject, message: string, seed: number): JsonText {
+  const schema = rewrite(wire, notesToRules);
+  const validator = validatorFor(JSON.stringify(schema));
+  const isValid = (answer: Json): boolean => validator.accepts("#", answer);
+  const plausible = rewrite(schema, (part) => narrow(part, message));
+  return withinTime(TIME_LIMIT_MS, () => {
+    for (let attempt = 0; attempt < TRIES; attempt++) {
+      const answer = generate(attempt < TRIES_WITH_CUES ? plausible : schema, seed + attempt);
+      if (answer !== undefined && isValid(answer))
+        return JSON.stringify(markStrings(answer, message, isValid));
+    }
+    throw new Error("The simulator found no value that fits this schema. Check it, or use a real model.");
+  });
+}
+
+/** The generator gives up on some draws; another seed may do. */
+function generate(schema: JsonObject, seed: number): Json | undefined {
+  try {
+    // Through text, so that the answer shares no object with the schema.
+    return JSON.parse(JSON.stringify(generateSync(schema, { ...GENERATION, seed })));
+  } catch {
+    return undefined;
+  }
+}
+
+function rewrite(schema: JsonObject, change: (part: JsonObject) => JsonObject): JsonObject {
+  return change(mapSubschemas(schema, (child) => rewrite(child, change)));
+}
+
+/** Steers the generator towards what a model might say. */
+function narrow(schema: JsonObject, message: string): JsonObject {
+  if (Array.isArray(schema.enum)) return { ...schema, enum: likeliestOptions(schema.enum, message) };
+  const isNumeric = schema.type === "number" || schema.type === "integer";
+  if (isNumeric && !BOUNDS.some((bound) => bound in schema)) {
+    return { ...schema, type: "integer", minimum: 1, maximum: 10 };
+  }
+  return schema;
+}
