@@ -8,7 +8,8 @@ import { likeliestOptions } from "./cues.ts";
 import { markStrings } from "./wording.ts";
 
 const TRIES = 40;
-const TRIES_WITH_CUES = 8;
+const TRIES_WITH_CUES = 12;
+const SHALLOW_DEPTH = 5;
 const TIME_LIMIT_MS = 10_000;
 const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
 const GENERATION = {
@@ -25,7 +26,9 @@ export function jsonAnswer(wire: JsonObject, message: string, seed: number): Jso
   const plausible = rewrite(schema, (part) => narrow(part, message));
   return withinTime(TIME_LIMIT_MS, () => {
     for (let attempt = 0; attempt < TRIES; attempt++) {
-      const answer = generate(attempt < TRIES_WITH_CUES ? plausible : schema, seed + attempt);
+      // Shallow first, which keeps a recursive schema's answer short.
+      const maxDepth = SHALLOW_DEPTH + attempt;
+      const answer = generate(attempt < TRIES_WITH_CUES ? plausible : schema, seed + attempt, maxDepth);
       if (answer !== undefined && isValid(answer))
         return JSON.stringify(markStrings(answer, message, isValid));
     }
@@ -34,10 +37,10 @@ export function jsonAnswer(wire: JsonObject, message: string, seed: number): Jso
 }
 
 /** The generator gives up on some draws; another seed may do. */
-function generate(schema: JsonObject, seed: number): Json | undefined {
+function generate(schema: JsonObject, seed: number, maxDepth: number): Json | undefined {
   try {
     // Through text, so that the answer shares no object with the schema.
-    return JSON.parse(JSON.stringify(generateSync(schema, { ...GENERATION, seed })));
+    return JSON.parse(JSON.stringify(generateSync(schema, { ...GENERATION, seed, maxDepth })));
   } catch {
     return undefined;
   }
@@ -50,6 +53,11 @@ function rewrite(schema: JsonObject, change: (part: JsonObject) => JsonObject): 
 /** Steers the generator towards what a model might say. */
 function narrow(schema: JsonObject, message: string): JsonObject {
   if (Array.isArray(schema.enum)) return { ...schema, enum: likeliestOptions(schema.enum, message) };
+  // The generator knows none of these three cases.
+  if (schema.format === "url") return { ...schema, format: "uri" };
+  if (schema.minItems && !("items" in schema)) return { ...schema, items: { type: "string" } };
+  if (typeof schema.pattern === "string" && schema.pattern.includes("\\p{"))
+    return { enum: ["simulated", "Simulated"] };
   const isNumeric = schema.type === "number" || schema.type === "integer";
   if (isNumeric && !BOUNDS.some((bound) => bound in schema)) {
     return { ...schema, type: "integer", minimum: 1, maximum: 10 };

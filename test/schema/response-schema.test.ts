@@ -117,7 +117,7 @@ test("nothing is coerced, defaulted or dropped", () => {
   });
 });
 
-test("any answer written to the strict form reads back as the value that was meant", () => {
+test("any answer written to the strict form reads back as the value that was meant", async () => {
   const property = fc.property(samples, ({ schema, value, strictValue }) => {
     const response = of(schema);
     const reply = schema.type === "object" ? strictValue : { value: strictValue };
@@ -128,5 +128,5 @@ test("any answer written to the strict form reads back as the value that was mea
       accepted(value),
     );
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
 }, 60_000);

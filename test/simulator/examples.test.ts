@@ -39,7 +39,7 @@ test("triage sends each sample ticket down one branch, in the category that it w
   for (const value of values) {
     expect(Object.keys(value)).toEqual(["category", value.category === "unknown" ? "unhandled" : "reply"]);
   }
-  expect(result).toEqual({ bug: 12, feature: 11, question: 11, unknown: 6 });
+  expect(result).toEqual({ bug: 13, feature: 11, question: 10, unknown: 6 });
 });
 
 test("the code workflows reach an end with something to show on the simulator", async () => {

@@ -41,6 +41,8 @@ test("strings are marked wherever the schema allows, and keep to it elsewhere", 
 
 test.each([
   [true],
+  [{ type: "array", minItems: 1 }],
+  [object({ link: { type: "string", format: "url" }, name: { type: "string", pattern: "^\\p{L}+$" } })],
   [{ type: "object", additionalProperties: { type: "number" }, minProperties: 1 }],
   [{ type: "array", items: { enum: ["bug", "feature", "unknown"] }, minItems: 3, uniqueItems: true }],
   [object({ name: { type: "string" }, children: { type: "array", items: { $ref: "#" } } })],

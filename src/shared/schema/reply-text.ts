@@ -21,9 +21,9 @@ export function extractJson(text: string): Parsed {
   if (parsed.ok) return parsed;
   // Some chat templates write the opening tag themselves, so that the reply has only the closing one.
   const end = answer.indexOf(THINKING_END);
-  const afterThinking = end === -1 ? undefined : answer.slice(end + THINKING_END.length);
-  const late = afterThinking === undefined ? undefined : (parseFenced(afterThinking) ?? parse(afterThinking));
-  return late?.ok ? late : (parseFenced(answer) ?? parsed);
+  const rest = end === -1 ? "" : answer.slice(end + THINKING_END.length);
+  const late = [parse(rest), parseFenced(rest)].find((candidate) => candidate?.ok);
+  return late ?? parseFenced(answer) ?? parsed;
 }
 
 function parseFenced(text: string): Parsed | undefined {

@@ -76,7 +76,7 @@ function compileProblem(error: unknown): string {
   if (error instanceof RangeError)
     return "has a $ref that leads back to itself, or is too complex. Simplify it";
   if (error instanceof Error && "missingRef" in error) {
-    const ref = String(error.missingRef).replace(/^taskyard:response/, "");
+    const ref = String(error.missingRef).replace(/^taskyard:(response(?=#))?/, "");
     return `has a $ref to "${ref}", which is not in it. Nothing is fetched, so put that schema under $defs`;
   }
   return `can't be used: ${messageOf(error)}`;
