@@ -1,0 +1,84 @@
+import { getLineInfo, type AnyNode, type CallExpression } from "acorn";
+import { full } from "acorn-walk";
+import { LIMITS } from "../../shared/limits.ts";
+import { unknownRole } from "./guest/wording.ts";
+import { NO_MODULES, parseScript, ScriptError, type ParsedScript } from "./parse.ts";
+import { lastExpressionOffsets, nameOf, readsOf, textOf, topLevelNames, type Reads } from "./syntax.ts";
+
+export { ScriptError };
+
+/** What the guest needs to know about a script's text. */
+export interface ScriptFacts {
+  reads: Reads;
+  /** Text that the author didn't write, so that columns can be given as the author sees them. */
+  insertions: { line: number; column: number; width: number }[];
+}
+
+export interface CompiledScript {
+  /** A function expression; see `ScriptFunction`. The author's first line is its second. */
+  code: string;
+  facts: ScriptFacts;
+}
+
+const MODULE_SYNTAX = /^(Import|Export)/;
+const RETURN = " return ";
+
+/** Throws a `ScriptError` for whatever is sure to fail, so that nothing is started or spent. */
+export function checkScript(code: string, roles: string[] | null): void {
+  const script = parseAllowed(code);
+  if (roles === null || topLevelNames(script.program).all.includes("task")) return;
+  full(script.program, (node) => {
+    if (node.type !== "CallExpression") return;
+    for (const value of roleArguments(node)) {
+      const role = textOf(value);
+      if (role !== undefined && !roles.includes(role)) {
+        throw ScriptError.at(script.code, value.start, unknownRole(role, roles));
+      }
+    }
+  });
+}
+
+/** Makes a script the body of an async function that returns its last expression and shares its top-level names. */
+export function compileScript(source: string): CompiledScript {
+  const { code, program } = parseAllowed(source);
+  const offsets = lastExpressionOffsets(program);
+  const body = [0, ...offsets].map((start, index) => code.slice(start, offsets[index])).join(RETURN);
+  const { all, vars } = topLevelNames(program);
+  const strict = program.body.some((node) => "directive" in node && node.directive === "use strict");
+  const accessors = all.map((name) => `["${name}", () => ${name}, ($$value) => { ${name} = $$value }]`);
+  // As parameters, `var`s start with the value that an earlier script left.
+  const head = `(($$share, $$earlier) => (async (${vars.join()}) => { ${strict ? '"use strict";' : ""} $$share([${accessors.join()}]);`;
+  const insertions = offsets.map((offset) => ({ ...getLineInfo(code, offset), width: RETURN.length }));
+  return {
+    code: `${head}\n${body}\n})(...${JSON.stringify(vars)}.map($$earlier)))`,
+    facts: { reads: readsOf(program), insertions },
+  };
+}
+
+function parseAllowed(code: string): ParsedScript {
+  if (code.length > LIMITS.scriptChars) {
+    const problem = `the script has ${code.length} characters, and the limit is ${LIMITS.scriptChars}. Pass data with --input.`;
+    throw ScriptError.at(code, LIMITS.scriptChars, problem);
+  }
+  const script = parseScript(code);
+  try {
+    full(script.program, (node) => {
+      if (MODULE_SYNTAX.test(node.type) || (node.type === "MetaProperty" && node.meta.name === "import")) {
+        throw ScriptError.at(script.code, node.start, NO_MODULES);
+      }
+    });
+  } catch (error) {
+    if (error instanceof RangeError)
+      throw new ScriptError("an expression is nested too deeply. Split it up.", 1, 1);
+    throw error;
+  }
+  return script;
+}
+
+function roleArguments({ callee, arguments: [options] }: CallExpression): AnyNode[] {
+  if (callee.type !== "Identifier" || callee.name !== "task" || options?.type !== "ObjectExpression")
+    return [];
+  return options.properties.flatMap((part) =>
+    part.type === "Property" && /^subagent(Type|_type)$/.test(nameOf(part) ?? "") ? [part.value] : [],
+  );
+}

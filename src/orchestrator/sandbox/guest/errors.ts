@@ -1,0 +1,50 @@
+import type { ErrorRecord } from "../../../shared/errors.ts";
+import type { ScriptFacts } from "../compile.ts";
+import { inspect } from "./inspect.ts";
+import { cut } from "./wording.ts";
+
+const MESSAGE_CHARS = 10_000;
+const SCRIPT_FRAME = /^ +at (?:.*[ (])?script-(\d+):(\d+):(\d+)\)?$/m;
+
+/** By script number, since an earlier script's function may be the one that throws. */
+export const insertionsByScript: ScriptFacts["insertions"][] = [];
+
+export class TaskError extends Error {}
+TaskError.prototype.name = "TaskError";
+
+export function errorFrom({ name, message, ...fields }: ErrorRecord): Error {
+  const error = name === "TaskError" ? new TaskError(message) : new Error(message);
+  if (error.name !== name) error.name = name;
+  return Object.assign(error, fields);
+}
+
+/** Never throws, whatever the script threw. */
+export function recordOf(thrown: unknown): ErrorRecord {
+  try {
+    const fields = Object(thrown) as Record<string, unknown>;
+    const { name, message, stack } = fields;
+    const record: ErrorRecord = {
+      name: typeof name === "string" ? cut(name, 100) : "Error",
+      message: cut(typeof message === "string" ? message : inspect(thrown), MESSAGE_CHARS),
+    };
+    for (const key of ["code", "subagentType", "taskId"] as const) {
+      const value = fields[key];
+      if (typeof value === "string") record[key] = cut(value, MESSAGE_CHARS);
+    }
+    return typeof stack === "string" ? { ...record, ...placeIn(stack) } : record;
+  } catch {
+    return { name: "Error", message: "The script threw a value that can't be read." };
+  }
+}
+
+function placeIn(stack: string): Pick<ErrorRecord, "line" | "column"> {
+  const [, script, line, compiledColumn] = SCRIPT_FRAME.exec(stack)?.map(Number) ?? [];
+  if (script === undefined || !line || !compiledColumn) return {};
+  let column = compiledColumn;
+  for (const inserted of insertionsByScript[script] ?? []) {
+    if (inserted.line === line && inserted.column < column) {
+      column = Math.max(inserted.column + 1, column - inserted.width);
+    }
+  }
+  return { line, column };
+}

@@ -1,0 +1,76 @@
+// The guest: the code that shares an isolate with the script. Nothing of Node exists here.
+// The host calls these functions, and microtasks drain after each call.
+import type { ErrorRecord } from "../../../shared/errors.ts";
+import type { JsonText } from "../../../shared/json.ts";
+import type { ScriptFacts } from "../compile.ts";
+import type { SandboxSettings } from "../protocol.ts";
+import { noteData, noteScript, setColumns } from "./columns.ts";
+import { scriptConsole } from "./console.ts";
+import { clock, makeDeterministic, seedRandom } from "./determinism.ts";
+import { insertionsByScript, TaskError } from "./errors.ts";
+import { takePiece } from "./outbox.ts";
+import { createRowReaders } from "./rows.ts";
+import { defineBuiltIns, earlierValue, share, type ScriptFunction } from "./scope.ts";
+import { begin, calls, failStuck, type Call } from "./script.ts";
+import { createTask, stretch, type SchemaCheck } from "./task.ts";
+import { clearTimeout, setTimeout } from "./timers.ts";
+import { createTools } from "./tools.ts";
+
+export function setUp(
+  { roles, tools, maxToolCalls, columns }: SandboxSettings,
+  checkSchema: SchemaCheck,
+): void {
+  makeDeterministic();
+  setColumns(columns ?? []);
+  defineBuiltIns({
+    ...(roles && { task: createTask(roles, checkSchema) }),
+    ...createRowReaders(columns !== null),
+    tools: createTools(tools, maxToolCalls),
+    console: scriptConsole,
+    setTimeout,
+    clearTimeout,
+    TaskError,
+  });
+}
+
+export function start(
+  timeMs: number,
+  run: ScriptFunction,
+  facts: ScriptFacts,
+  seed: string,
+  firstSeq: number,
+): void {
+  clock.nowMs = timeMs;
+  seedRandom(seed);
+  insertionsByScript.push(facts.insertions);
+  noteScript(facts.reads);
+  begin(firstSeq, () => run(share, earlierValue));
+}
+
+export function resolve(timeMs: number, seq: number, value: JsonText): void {
+  noteData(value);
+  close(timeMs, seq)?.resolve?.(value);
+}
+
+export function reject(timeMs: number, seq: number, error: ErrorRecord): void {
+  noteData(error.message);
+  close(timeMs, seq)?.reject?.(error);
+}
+
+export function rows(timeMs: number, seq: number, start: number, texts: JsonText[], last: boolean): void {
+  clock.nowMs = timeMs;
+  calls.get(seq)?.rows?.(start, texts, last);
+}
+
+/** The commands since the last call. While the text ends with a space, call again. */
+export function collect(): string {
+  stretch.descriptionChars = 0;
+  return failStuck() ? " " : takePiece();
+}
+
+function close(timeMs: number, seq: number): Call | undefined {
+  clock.nowMs = timeMs;
+  const call = calls.get(seq);
+  calls.delete(seq);
+  return call;
+}

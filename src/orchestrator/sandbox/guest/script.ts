@@ -1,0 +1,83 @@
+// The running script and its open calls. At most one script runs. Once it has ended, whatever
+// is left of it may still compute, but it sends no command and none of its calls settles.
+import type { ErrorRecord } from "../../../shared/errors.ts";
+import type { JsonText } from "../../../shared/json.ts";
+import { errorFrom, recordOf } from "./errors.ts";
+import { post, type WireCommand } from "./outbox.ts";
+import { restoreUninitialised } from "./scope.ts";
+import { toJson } from "./to-json.ts";
+
+export interface Call {
+  resolve?(value: JsonText): void;
+  reject?(error: ErrorRecord): void;
+  rows?(start: number, rows: JsonText[], last: boolean): void;
+  /** Present on a call that the host serves only as fast as the script finishes its rows. */
+  running?: { readonly count: number; abandon(): void };
+}
+
+export const calls = new Map<number, Call>();
+export const script = { isRunning: false, nextSeq: 0, toolCalls: 0, loggedChars: 0 };
+
+export function begin(firstSeq: number, run: () => Promise<unknown>): void {
+  calls.clear();
+  Object.assign(script, { isRunning: true, nextSeq: firstSeq, toolCalls: 0, loggedChars: 0 });
+  run()
+    .then((value) => end({ type: "returned", value: toJson(value, "result") }))
+    .catch(fail);
+}
+
+export function fail(error: unknown): void {
+  end({ type: "threw", error: recordOf(error) });
+}
+
+function end(command: WireCommand): void {
+  if (!script.isRunning) return;
+  post(command);
+  script.isRunning = false;
+  calls.clear();
+  restoreUninitialised();
+}
+
+export function emit(command: WireCommand): void {
+  if (script.isRunning) post(command);
+}
+
+/** Returns the call's sequence number. */
+export function open(call: Call): number {
+  if (script.isRunning) calls.set(script.nextSeq, call);
+  return script.nextSeq++;
+}
+
+/** Opens a call that one value or error settles. */
+export function request(commandFor: (seq: number) => WireCommand): Promise<unknown> {
+  return new Promise<JsonText>((resolve, reject) => emit(commandFor(open({ resolve, reject })))).then(
+    parse,
+    raise,
+  );
+}
+
+const { parse } = JSON;
+
+/** An error made here gets V8's async stack, and so the place of the `await`, at no cost to calls that succeed. */
+function raise(record: ErrorRecord): never {
+  throw errorFrom(record);
+}
+
+/** Call once microtasks have drained. Fails what no delivery can wake, and says whether there was any. */
+export function failStuck(): boolean {
+  if (!script.isRunning) return false;
+  let newest: Call["running"];
+  for (const { running } of calls.values()) {
+    if (!running?.count) return false;
+    newest = running;
+  }
+  if (newest) newest.abandon();
+  else fail(stuckError("The script"));
+  return true;
+}
+
+export function stuckError(who: string): Error {
+  return new Error(
+    `${who} is waiting for a promise that nothing can settle: no task, tool call or timer is outstanding. Make sure that every new Promise is resolved or rejected.`,
+  );
+}

@@ -1,0 +1,133 @@
+import type IsolatedVm from "isolated-vm";
+import { LRUCache } from "lru-cache";
+import { messageOf } from "../../shared/errors.ts";
+import { LIMITS } from "../../shared/limits.ts";
+import { checkSchema } from "../../shared/schema/check.ts";
+import type { Activity } from "./activity.ts";
+import { compileScript, ScriptError, type CompiledScript } from "./compile.ts";
+import { broken, MIB, outOfMemory } from "./fatal.ts";
+import type * as guest from "./guest/main.ts";
+import { loadGuest } from "./load-guest.ts";
+import type { Command, Delivery, SandboxSettings } from "./protocol.ts";
+
+const LEAST_MEMORY_MIB = 8;
+const COPY = { arguments: { copy: true } } as const;
+
+const compiledScripts = new LRUCache<string, CompiledScript>({
+  max: 100,
+  maxSize: 8 * LIMITS.scriptChars,
+  sizeCalculation: ({ code }) => code.length,
+  memoMethod: compileScript,
+});
+
+/** One sandbox, as the child process holds it. */
+export class ScriptIsolate {
+  readonly #settings: SandboxSettings;
+  readonly #activity: Activity;
+  readonly #isolate: IsolatedVm.Isolate;
+  readonly #context: IsolatedVm.Context;
+  readonly #guest: Record<Exclude<keyof typeof guest, "setUp">, IsolatedVm.Reference>;
+  #scripts = 0;
+  #hasEnded = false;
+
+  constructor(ivm: typeof IsolatedVm, settings: SandboxSettings, activity: Activity) {
+    this.#settings = settings;
+    this.#activity = activity;
+    this.#isolate = new ivm.Isolate({
+      memoryLimit: Math.max(LEAST_MEMORY_MIB, Math.ceil(settings.memoryLimitBytes / MIB)),
+      // The script may yet await it.
+      onUnhandledRejection() {},
+    });
+    this.#context = this.#isolate.createContextSync();
+    const exported = loadGuest(this.#isolate, this.#context);
+    const get = (name: keyof typeof guest) => exported.getSync(name, { reference: true });
+    get("setUp").applySync(undefined, [settings, new ivm.Callback(checkSchema)], COPY);
+    this.#guest = {
+      start: get("start"),
+      resolve: get("resolve"),
+      reject: get("reject"),
+      rows: get("rows"),
+      collect: get("collect"),
+    };
+  }
+
+  /** Writes the commands that follow to the activity's output. */
+  deliver(delivery: Delivery): void {
+    if (this.#hasEnded) return;
+    try {
+      this.#enter(delivery);
+      let piece: string;
+      do {
+        piece = this.#call(this.#guest.collect) as string;
+        this.#activity.write(piece);
+      } while (piece.endsWith(" "));
+    } catch (error) {
+      // Only running out of memory disposes of an isolate from within.
+      this.#report(this.#isolate.isDisposed ? outOfMemory(this.#settings) : broken(messageOf(error)));
+      this.dispose();
+    }
+  }
+
+  dispose(): void {
+    this.#hasEnded = true;
+    if (!this.#isolate.isDisposed) this.#isolate.dispose();
+  }
+
+  #enter(delivery: Delivery): unknown {
+    const { timeMs } = delivery;
+    switch (delivery.type) {
+      case "resolve":
+        return this.#call(this.#guest.resolve, [timeMs, delivery.seq, delivery.value]);
+      case "reject":
+        return this.#call(this.#guest.reject, [timeMs, delivery.seq, delivery.error], COPY);
+      case "rows":
+        return this.#call(
+          this.#guest.rows,
+          [timeMs, delivery.seq, delivery.start, delivery.rows, delivery.last],
+          COPY,
+        );
+      default:
+        return this.#start(delivery);
+    }
+  }
+
+  #start({ timeMs, code, seed, firstSeq }: Extract<Delivery, { type: "script" }>): void {
+    let compiled: CompiledScript;
+    let script: IsolatedVm.Script;
+    try {
+      compiled = compiledScripts.memo(code);
+      script = this.#isolate.compileScriptSync(compiled.code, {
+        filename: `script-${this.#scripts}`,
+        lineOffset: -1,
+      });
+    } catch (error) {
+      if (this.#isolate.isDisposed) throw error;
+      const detail =
+        error instanceof ScriptError
+          ? { message: error.problem, line: error.line, column: error.column }
+          : { message: messageOf(error) };
+      this.#report({ type: "threw", error: { name: "SyntaxError", ...detail } });
+      return;
+    }
+    this.#scripts++;
+    const run = script.runSync(this.#context, { reference: true, release: true });
+    this.#call(
+      this.#guest.start,
+      [timeMs, run.derefInto({ release: true }), compiled.facts, seed, firstSeq],
+      COPY,
+    );
+  }
+
+  #call(guestFunction: IsolatedVm.Reference, args?: unknown[], options?: typeof COPY): unknown {
+    this.#activity.beginStretch();
+    try {
+      return guestFunction.applySync(undefined, args, options);
+    } finally {
+      this.#activity.endStretch();
+    }
+  }
+
+  #report(command: Command): void {
+    this.#activity.write(`${JSON.stringify(command)}\n`);
+  }
+}
