@@ -1,18 +1,18 @@
 import type { TaskFailure } from "../tasks/outcome.ts";
 import type { Caller } from "./caller.ts";
 
+const LAST_REPLY_CHARS = 20_000;
+
 /** Ends a task with a failure of its own. */
 export class TaskFailed extends Error {
   override name = "TaskFailed";
   readonly failure: TaskFailure;
 
-  constructor(failure: TaskFailure) {
-    super(failure.message);
-    this.failure = failure;
+  constructor({ code, message, lastReply }: TaskFailure) {
+    super(message);
+    this.failure = { code, message, ...(lastReply && { lastReply: clip(lastReply, LAST_REPLY_CHARS) }) };
   }
 }
-
-const LAST_REPLY_CHARS = 20_000;
 
 export function clip(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text;
@@ -33,8 +33,8 @@ export class Attempts {
   /** Records a failed request, and throws `TaskFailed` unless another may follow. */
   spend({ code, message, lastReply }: TaskFailure, retry = true): void {
     this.#caller.step({ type: "failedRequest", message });
-    if (lastReply) this.#lastReply = clip(lastReply, LAST_REPLY_CHARS);
+    if (lastReply) this.#lastReply = lastReply;
     if (--this.#left > 0 && retry) return;
-    throw new TaskFailed({ code, message, ...(this.#lastReply && { lastReply: this.#lastReply }) });
+    throw new TaskFailed({ code, message, lastReply: this.#lastReply });
   }
 }

@@ -16,7 +16,7 @@ interface Completion {
   };
 }
 
-export const FINISH_REASONS = new Map<unknown, Reply["finish"]>([
+const FINISH_REASONS = new Map<unknown, Reply["finish"]>([
   ["length", "length"],
   ["content_filter", "refused"],
   ["error", "error"],

@@ -27,5 +27,5 @@ function answer(job: SubagentJob): Promise<JsonText> {
   if (model.kind === "gateway" && tools.length === 0 && job.role.middleware.length === 0) {
     return runSingleStep(job, model);
   }
-  return import("./run-graph.ts").then(({ runGraph }) => runGraph(job));
+  return import("./run-graph.ts").then(({ runGraph }) => runGraph(job, model));
 }

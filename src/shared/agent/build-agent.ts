@@ -1,0 +1,33 @@
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import { type BaseMessage, SystemMessage } from "@langchain/core/messages";
+import type { RunnableConfig } from "@langchain/core/runnables";
+import type { StructuredToolInterface } from "@langchain/core/tools";
+import { type AgentMiddleware, createAgent } from "langchain";
+import { stepMiddleware } from "./step-middleware.ts";
+
+export interface AgentParts {
+  model: BaseChatModel;
+  systemPrompt: string;
+  tools: StructuredToolInterface[];
+  middleware: AgentMiddleware[];
+}
+
+export interface Graph {
+  invoke(input: { messages: BaseMessage[] }, options: RunnableConfig): Promise<unknown>;
+}
+
+/** A LangGraph agent that serves any number of tasks, each inside its own `AgentWork.run`. */
+export function buildAgent({ model, systemPrompt, tools, middleware }: AgentParts): Graph {
+  return createAgent({
+    model,
+    tools,
+    // As a string it would be sent as a list of parts, which some servers refuse.
+    systemPrompt: new SystemMessage(systemPrompt),
+    middleware: [...middleware, stepMiddleware],
+  });
+}
+
+/** Room for the model, the tools and every hook in each step, so that `maxSteps` is what ends a loop. */
+export function recursionLimitFor(maxSteps: number, middlewareCount: number): number {
+  return (maxSteps + 2) * (2 + 2 * middlewareCount);
+}

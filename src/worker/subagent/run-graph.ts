@@ -1,0 +1,75 @@
+import { type BaseMessage, HumanMessage } from "@langchain/core/messages";
+import { GraphRecursionError } from "@langchain/langgraph";
+import { AgentWork, stepLimit } from "../../shared/agent/agent-work.ts";
+import { answerFormat, invalidAnswer } from "../../shared/agent/answer-format.ts";
+import { type Graph, recursionLimitFor } from "../../shared/agent/build-agent.ts";
+import { ownSecrets, replyOfMessage } from "../../shared/agent/own-model.ts";
+import { ownModelTrouble, OwnRequests } from "../../shared/agent/own-requests.ts";
+import type { GatewayModel, OwnModel } from "../../shared/config/roles.ts";
+import { messageOf } from "../../shared/errors.ts";
+import { TaskFailed } from "../../shared/gateway/attempts.ts";
+import { PauseError } from "../../shared/gateway/caller.ts";
+import { safeDetail } from "../../shared/gateway/wording.ts";
+import type { JsonText } from "../../shared/json.ts";
+import { agentFor } from "./role-agent.ts";
+import { runRunnable } from "./run-runnable.ts";
+import type { SubagentJob } from "./subagent-job.ts";
+
+let environmentSecrets: string[] | undefined;
+
+/** Runs a role that needs LangChain: one with tools or middleware, its own model, or its own graph. */
+export async function runGraph(job: SubagentJob, model: GatewayModel | OwnModel): Promise<JsonText> {
+  const { pinned, role, gateway, caller } = job;
+  const format = answerFormat(job.schema, model.kind === "gateway" ? model.structuredOutput : "prompt");
+  const secrets = role.chatModel
+    ? ownSecrets(role.chatModel)
+    : (environmentSecrets ??= ownSecrets(undefined));
+  const work = new AgentWork({ gateway, caller, format, secrets, limits: pinned, headers: role.headers });
+  try {
+    return await work.run(async () =>
+      model.kind === "own" && role.runnable
+        ? runRunnable(role.runnable, job.description, work)
+        : runAgent(await agentFor(pinned, model, role), job, work),
+    );
+  } catch (error) {
+    caller.signal.throwIfAborted();
+    work.caller.signal.throwIfAborted();
+    const ending = work.failure ?? endingOf(error, job, secrets);
+    // Stops whatever else the graph still has running.
+    work.halt(ending);
+    throw ending;
+  }
+}
+
+async function runAgent(agent: Graph, job: SubagentJob, work: AgentWork): Promise<JsonText> {
+  const options = {
+    signal: work.caller.signal,
+    callbacks: [new OwnRequests(work)],
+    recursionLimit: recursionLimitFor(job.pinned.maxSteps, job.role.middleware.length),
+  };
+  const input = { messages: [new HumanMessage(job.description)] };
+  const { messages } = (await agent.invoke(input, options)) as { messages: BaseMessage[] };
+  if (work.failure) throw work.failure;
+
+  // Middleware may have changed the answer since it was checked, or a tool may have returned one directly.
+  const last = messages.at(-1);
+  if (!last || last.type === "human" || replyOfMessage(last).callsTools)
+    throw new Error("it stopped with no answer");
+  const format = last.type === "tool" ? answerFormat(job.schema, "prompt") : work.settings.format;
+  const reading = format.read(last.text);
+  if (reading.ok) return reading.value;
+  throw new TaskFailed(invalidAnswer(reading.problem, last.text));
+}
+
+function endingOf(error: unknown, { pinned }: SubagentJob, secrets: string[]): Error {
+  if (error instanceof TaskFailed || error instanceof PauseError) return error;
+  if (error instanceof GraphRecursionError) return stepLimit(pinned.maxSteps);
+  const trouble = ownModelTrouble(error);
+  if (trouble)
+    return new TaskFailed({
+      code: "code" in trouble ? trouble.code : "provider_error",
+      message: trouble.detail,
+    });
+  const message = `The agent of role "${pinned.name}" failed: ${safeDetail(messageOf(error), secrets)}`;
+  return new TaskFailed({ code: "agent_error", message });
+}
