@@ -60,21 +60,25 @@ test.each<[number, object, object]>([
   expect(readResult(chatApi, { kind: "answered", status, headers: {}, text }).trouble).toMatchObject(trouble);
 });
 
-test("whatever a body holds, it is read as trouble or as a reply with something in it", () => {
+test("whatever a body holds, it is read as trouble or as a reply with something in it", async () => {
   const odd = fc.jsonValue({ maxDepth: 2 });
   const message = fc.record({ content: odd, refusal: odd, tool_calls: odd }, { requiredKeys: [] });
   const choices = fc.oneof(odd, fc.array(fc.record({ message })));
   const body = fc.record({ choices, output: odd, usage: odd, error: odd }, { requiredKeys: [] });
-  const holds = fc.property(fc.constantFrom(chatApi, responsesApi), fc.oneof(odd, body), (api, value) => {
-    const { trouble, reply } = readResult(api, {
-      kind: "answered",
-      status: 200,
-      headers: {},
-      text: JSON.stringify(value),
-    });
-    return trouble !== undefined || reply.callsTools || reply.text.trim() !== "";
-  });
-  expect(fc.check(holds, { seed: 1, numRuns: 500 }).counterexample).toBeNull();
+  const holds = fc.asyncProperty(
+    fc.constantFrom(chatApi, responsesApi),
+    fc.oneof(odd, body),
+    (api, value) => {
+      const { trouble, reply } = readResult(api, {
+        kind: "answered",
+        status: 200,
+        headers: {},
+        text: JSON.stringify(value),
+      });
+      expect(trouble !== undefined || reply.callsTools || reply.text.trim() !== "").toBe(true);
+    },
+  );
+  await fc.assert(holds, { seed: 1, numRuns: 500 });
 });
 
 test("the wait comes from retry-after-ms first, then from seconds or a date", () => {

@@ -18,13 +18,10 @@ export interface Graph {
 
 /** A LangGraph agent that serves any number of tasks, each inside its own `AgentWork.run`. */
 export function buildAgent({ model, systemPrompt, tools, middleware }: AgentParts): Graph {
-  return createAgent({
-    model,
-    tools,
-    // As a string it would be sent as a list of parts, which some servers refuse.
-    systemPrompt: new SystemMessage(systemPrompt),
-    middleware: [...middleware, stepMiddleware],
-  });
+  const chain: AgentMiddleware[] = [...middleware, stepMiddleware];
+  // As a string the prompt would be sent as a list of parts, which some servers refuse.
+  const prompt: SystemMessage = new SystemMessage(systemPrompt);
+  return createAgent({ model, tools, systemPrompt: prompt, middleware: chain });
 }
 
 /** Room for the model, the tools and every hook in each step, so that `maxSteps` is what ends a loop. */
