@@ -14,6 +14,8 @@ export const LIMITS = {
   resultChars: 16 * MIB,
   /** One input row, as JSON. */
   rowChars: 4 * MIB,
+  /** Of the whole input. */
+  columns: 16_384,
   /** Nesting of a row, an answer or a result. */
   valueDepth: 200,
 } as const;

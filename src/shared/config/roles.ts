@@ -32,7 +32,10 @@ export interface OwnModel {
 }
 
 /** What a run pins of a role: plain data, the same on every worker. */
-export interface PinnedRole extends Pick<CheckedRole, "name" | "description" | "attempts" | "timeoutMs" | "maxSteps"> {
+export interface PinnedRole extends Pick<
+  CheckedRole,
+  "name" | "description" | "attempts" | "timeoutMs" | "maxSteps"
+> {
   systemPrompt: string;
   /** `null` when the config names no model for the role. */
   model: GatewayModel | OwnModel | null;

@@ -3,6 +3,7 @@ import type { Runnable } from "@langchain/core/runnables";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { AgentMiddleware } from "langchain";
 import { z } from "zod";
+import { ageSchema } from "./age.ts";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const MIB = 1024 * 1024;
@@ -15,17 +16,24 @@ function having<T>(keys: string[], expected: string): z.ZodType<T, T> {
 const count = z.int().positive();
 const usd = z.number().nonnegative();
 const text = z.string().min(1, "must not be empty");
-const name = z.string().regex(/^\w[\w.-]{0,63}$/, "use up to 64 letters, digits, dots, dashes or underscores");
+const name = z
+  .string()
+  .regex(/^\w[\w.-]{0,63}$/, "use up to 64 letters, digits, dots, dashes or underscores");
 
 const tool = having<StructuredToolInterface>(["name", "invoke"], "a LangChain tool, made with tool()");
 const chatModel = having<BaseChatModel>(["_generate", "invoke"], "a LangChain chat model");
-const modelChoice = z.union([text, chatModel], "expected a key of `models`, a model's name or a LangChain chat model");
+const modelChoice = z.union(
+  [text, chatModel],
+  "expected a key of `models`, a model's name or a LangChain chat model",
+);
 
 const requestSettings = {
   maxOutputTokens: count.optional(),
   temperature: z.number().min(0).max(2).optional(),
   reasoningEffort: text.optional(),
-  headers: z.record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/, "use printable ASCII")).optional(),
+  headers: z
+    .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/, "use printable ASCII"))
+    .optional(),
 };
 
 const model = z.strictObject({
@@ -62,6 +70,8 @@ const interpreter = z.strictObject({
   subagents: z.boolean().default(true),
 });
 
+export const budgetSchema = z.strictObject({ maxTasks: count.optional() });
+
 export const configSchema = z.strictObject({
   model: modelChoice.optional(),
   models: z.record(name, model).default({}),
@@ -69,6 +79,8 @@ export const configSchema = z.strictObject({
   systemPrompt: z.string().optional(),
   tools: z.array(tool).default([]),
   interpreter: interpreter.prefault({}),
+  budget: budgetSchema.default({}),
+  retention: ageSchema.optional(),
   namespace: name.default("taskyard"),
 });
 
@@ -80,3 +92,4 @@ export type CheckedConfig = z.output<typeof configSchema>;
 export type CheckedRole = z.output<typeof role>;
 export type CheckedModel = z.output<typeof model>;
 export type InterpreterSettings = z.output<typeof interpreter>;
+export type Budget = z.output<typeof budgetSchema>;

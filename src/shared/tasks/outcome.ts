@@ -32,3 +32,5 @@ export interface Pause {
 export type Step =
   | { type: "tool"; name: string; args: JsonText; result: string }
   | { type: "failedRequest"; message: string };
+
+export const INTERRUPTED: Pause = { reason: "interrupted", message: "The run was interrupted." };

@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { messageOf, UsageError } from "../errors.ts";
+import { type Config, resolveConfig } from "./resolve.ts";
+
+const CONFIG_FILES = ["taskyard.config.ts", "taskyard.config.js", "taskyard.config.mjs"];
+
+export function findConfigFile(directory: string): string | undefined {
+  const found = CONFIG_FILES.filter((name) => existsSync(resolve(directory, name)));
+  if (found.length > 1) {
+    throw new UsageError(`This folder has ${found.join(" and ")}. Remove one, or choose with --config.`);
+  }
+  return found[0];
+}
+
+/** Loads `file`, or the folder's own config. A folder without one has only the `general-purpose` role. */
+export async function loadConfig(directory: string, file = findConfigFile(directory)): Promise<Config> {
+  if (file === undefined) return resolveConfig({}, "taskyard.config.ts", process.env);
+  const path = resolve(directory, file);
+  if (!existsSync(path)) throw new UsageError(`There is no config file ${file}. "taskyard init" writes one.`);
+
+  let exports: { default?: unknown };
+  try {
+    exports = (await import(pathToFileURL(path).href)) as typeof exports;
+  } catch (error) {
+    throw new UsageError(`${await placeOf(error, path, directory)}: can't be loaded: ${messageOf(error)}`);
+  }
+  if (exports.default === undefined) {
+    throw new UsageError(`${file} has no default export. End it with: export default { ... };`);
+  }
+  return resolveConfig(exports.default, file, process.env);
+}
+
+async function placeOf(error: unknown, path: string, directory: string): Promise<string> {
+  let trace = error instanceof Error ? (error.stack ?? "") : "";
+  if (error instanceof SyntaxError && !trace.includes(path)) {
+    // Node keeps the place of a module's syntax error out of the error, and only prints it.
+    const { spawnSync } = await import("node:child_process");
+    trace = spawnSync(process.execPath, ["--check", path], { encoding: "utf8" }).stderr;
+  }
+  const line = new RegExp(`${RegExp.escape(path)}:(\\d+)`).exec(trace)?.[1];
+  return relative(directory, path) + (line ? `, line ${line}` : "");
+}

@@ -1,0 +1,92 @@
+import { UsageError } from "../errors.ts";
+import { digest } from "../tasks/fingerprint.ts";
+import { checked } from "./check.ts";
+import { chooseModel, pinModel, resolveEndpoints } from "./models.ts";
+import type { Endpoint, Role } from "./roles.ts";
+import { type CheckedConfig, type CheckedRole, configSchema, roleSchema } from "./schema.ts";
+
+export const GENERAL_PURPOSE = "general-purpose";
+
+export interface Config extends Pick<CheckedConfig, "namespace" | "interpreter" | "budget"> {
+  /** The file that it came from, for messages. */
+  source: string;
+  simulated: boolean;
+  retentionMs?: number;
+  roles: Map<string, Role>;
+  endpoints: Map<string, Endpoint>;
+}
+
+export async function resolveConfig(
+  written: unknown,
+  source: string,
+  env: NodeJS.ProcessEnv,
+): Promise<Config> {
+  const config = checked(configSchema, written, source);
+  const roles = new Map<string, Role>();
+  for (const [index, role] of withGeneralPurpose(config).entries()) {
+    if (roles.has(role.name)) {
+      throw new UsageError(
+        `${source}: subagents[${index}].name: two roles are called "${role.name}". Rename one.`,
+      );
+    }
+    roles.set(role.name, await resolveRole(role, config));
+  }
+  const { namespace, interpreter, budget, retention: retentionMs } = config;
+  return {
+    source,
+    simulated: false,
+    namespace,
+    interpreter,
+    budget,
+    retentionMs,
+    roles,
+    endpoints: resolveEndpoints(config, env),
+  };
+}
+
+function withGeneralPurpose({ subagents, tools }: CheckedConfig): CheckedRole[] {
+  if (subagents.some((role) => role.name === GENERAL_PURPOSE)) return subagents;
+  const description = "Handles any self-contained task that no other role fits.";
+  return [...subagents, roleSchema.parse({ name: GENERAL_PURPOSE, description, tools })];
+}
+
+async function resolveRole(role: CheckedRole, config: CheckedConfig): Promise<Role> {
+  const { name, description, attempts, timeoutMs, maxSteps, tools = [], middleware = [] } = role;
+  const systemPrompt = role.systemPrompt ?? `Your role: ${description}`;
+  const model = pinModel(role, config);
+  const choice = chooseModel(role, config);
+  const fingerprint = digest([
+    name,
+    systemPrompt,
+    // What a model costs, or which key of `models` it is under, changes no answer.
+    { ...model, price: undefined, endpoint: undefined },
+    await Promise.all(tools.map(describeTool)),
+    middleware.map((each) => each.name),
+  ]);
+  const toolNames = tools.map((tool) => tool.name);
+  return {
+    pinned: {
+      name,
+      description,
+      systemPrompt,
+      model,
+      tools: toolNames,
+      attempts,
+      timeoutMs,
+      maxSteps,
+      fingerprint,
+    },
+    tools,
+    middleware,
+    runnable: role.runnable,
+    chatModel: typeof choice === "object" && !role.runnable ? choice : undefined,
+    headers: role.headers ?? {},
+    concurrency: role.concurrency,
+    rateLimit: role.rateLimit,
+  };
+}
+
+async function describeTool(tool: Role["tools"][number]): Promise<unknown> {
+  const { toJsonSchema } = await import("@langchain/core/utils/json_schema");
+  return [tool.name, tool.description, toJsonSchema(tool.schema)];
+}

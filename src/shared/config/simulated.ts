@@ -1,0 +1,33 @@
+import { digest } from "../tasks/fingerprint.ts";
+import type { Config } from "./resolve.ts";
+import type { PinnedRole, Role } from "./roles.ts";
+
+const SIMULATOR = "$simulator";
+
+/** A role on the simulator. It keeps its model's name and price, for the dry run's cost, and gets none of the user's code. */
+export function simulatedRole(real: PinnedRole): Role {
+  const settings = real.model?.kind === "gateway" ? real.model : { name: real.model?.name ?? "simulator" };
+  const pinned: PinnedRole = {
+    ...real,
+    model: {
+      ...settings,
+      kind: "gateway",
+      endpoint: SIMULATOR,
+      api: "chat",
+      structuredOutput: "json_schema",
+    },
+    tools: [],
+    fingerprint: digest([SIMULATOR, real.fingerprint]),
+  };
+  return { pinned, tools: [], middleware: [], headers: {} };
+}
+
+/** The same roles, with no way to reach a real endpoint. Only a worker needs the simulator's address. */
+export function simulatedConfig(config: Config, baseUrl?: string): Config {
+  return {
+    ...config,
+    simulated: true,
+    roles: new Map(config.roles.entries().map(([name, role]) => [name, simulatedRole(role.pinned)])),
+    endpoints: new Map(baseUrl ? [[SIMULATOR, { key: SIMULATOR, baseUrl, headers: {} }]] : []),
+  };
+}
