@@ -1,0 +1,89 @@
+import type { JsonText } from "../json.ts";
+import type { Pause, TaskErrorCode } from "../tasks/outcome.ts";
+import type { Usage } from "../tasks/usage.ts";
+import { luaJson } from "./lua-script.ts";
+import { decodeRequest, type TaskRef, type TaskRequest } from "./open-tasks.ts";
+import type { RunKeys } from "./run-keys.ts";
+import type { RunStatus } from "./run-state.ts";
+
+type TaskKey = Omit<TaskRef, "role">;
+
+export interface ClaimRequest extends TaskKey {
+  /** The worker is about to run it with no other task beside it. */
+  alone: boolean;
+}
+
+export interface Claim extends TaskRequest {
+  /** Of the run. */
+  uid: string;
+  /** `suspect`: it was on two dead workers, and must run alone. `deadly`: a worker died while it did. */
+  standing: "ordinary" | "suspect" | "deadly";
+}
+
+const STANDING_BY_DEATHS = ["ordinary", "ordinary", "suspect", "suspect"] as const;
+
+/** `null` for a task that is not open, or whose run isn't running. */
+export async function claimTasks(
+  run: RunKeys,
+  worker: string,
+  requests: ClaimRequest[],
+): Promise<(Claim | null)[]> {
+  const values = requests.flatMap(({ seq, fingerprint, alone }) => [seq, fingerprint, alone ? "alone" : ""]);
+  const [uid, ...claims] = await run.script<[string, ...([number, string] | null)[]]>("claim", [
+    worker,
+    ...values,
+  ]);
+  return claims.map(
+    (claim) =>
+      claim && { ...decodeRequest(claim[1]), uid, standing: STANDING_BY_DEATHS[claim[0]] ?? "deadly" },
+  );
+}
+
+export interface Closing extends TaskKey {
+  /** Set if the task failed. */
+  code?: TaskErrorCode;
+  /** The value, or the error that the script gets. */
+  outcome: JsonText;
+  account: JsonText;
+}
+
+export interface Report {
+  /** By role. */
+  usage: Record<string, Usage>;
+  closings: Closing[];
+  handedBack: TaskKey[];
+  pause?: Pause;
+  waiting?: string;
+}
+
+export interface RunPulse {
+  status: RunStatus | "deleted";
+  /** Tasks with lower numbers belong to a script that has ended. */
+  firstLiveSeq: number;
+}
+
+export interface Reporter {
+  worker: string;
+  uid: string;
+  /** Differs from that of the worker's previous report. */
+  number: number;
+}
+
+/** `counted` has an item for each closing: false if the task had been closed or withdrawn before. */
+export async function sendReport(
+  run: RunKeys,
+  reporter: Reporter,
+  { closings, ...report }: Report,
+): Promise<RunPulse & { counted: boolean[] }> {
+  const [status, firstLiveSeq, counted] = await run.script<[RunPulse["status"], number, string]>("report", [
+    luaJson({ ...reporter, ...report }),
+    ...closings.flatMap(({ seq, fingerprint, code = "", outcome, account }) => [
+      seq,
+      fingerprint,
+      code,
+      outcome,
+      account,
+    ]),
+  ]);
+  return { status, firstLiveSeq, counted: closings.map((_, index) => counted[index] === "1") };
+}

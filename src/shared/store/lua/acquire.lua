@@ -1,0 +1,15 @@
+-- Makes the caller the run's one owner, unless it has a live one. Returns the owner, or nothing if the run is not active.
+-- include run
+
+local owner, leaseMs = ARGV[1], ARGV[2]
+local status, holder, leaseUntil = unpack(redis.call('HMGET', state, 'status', 'owner', 'leaseUntil'))
+
+if status ~= 'queued' and status ~= 'running' then
+  return false
+end
+if holder and holder ~= owner and tonumber(leaseUntil) > nowMs() then
+  return holder
+end
+setFields({ status = 'running', owner = owner, leaseUntil = nowMs() + leaseMs, ownerWrites = 0 })
+redis.call('HSETNX', state, 'startedAt', nowMs())
+return owner

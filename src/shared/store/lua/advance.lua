@@ -1,0 +1,92 @@
+-- Every write of a run's owner: all of it, or none of it if the owner is no longer entitled.
+-- Returns 'superseded', or the time, status, budget and counts, which of the tasks need a job, and the withdrawn ones.
+-- include run
+
+local write = cjson.decode(nextArgument())
+local owner, writes, status = unpack(redis.call('HMGET', state, 'owner', 'ownerWrites', 'status'))
+local withdrawn = {}
+
+-- Takes the next stored success with this fingerprint, each only once.
+local function takeReusable(fingerprint)
+  local reusable = key('reusable')
+  local taken, offered = string.match(redis.call('HGET', reusable, fingerprint) or '', '(%d+) (%d+)')
+  if taken == offered then
+    return nil
+  end
+  local field = fingerprint .. ' ' .. taken
+  local value = redis.call('HGET', reusable, field)
+  redis.call('HDEL', reusable, field)
+  redis.call('HSET', reusable, fingerprint, (taken + 1) .. ' ' .. offered)
+  return value
+end
+
+local function openTasks()
+  local reusing = write.taskCount > 0 and redis.call('EXISTS', key('reusable')) == 1
+  for _ = 1, write.taskCount do
+    local task = { seq = nextArgument(), fingerprint = nextArgument(), role = nextArgument(), deaths = 0, worker = NOBODY }
+    local request = nextArgument()
+    local value = reusing and takeReusable(task.fingerprint)
+    if value then
+      appendOutcome(task, 'reused', value, request, '')
+      count(task.role, 'reused', 1)
+    else
+      saveOpenTask(task)
+      redis.call('HSET', tasks, task.seq, request)
+    end
+  end
+end
+
+local function apply()
+  setFields(write.fields)
+  for role, issued in pairs(write.issued) do
+    count(role, 'issued', issued)
+  end
+  if write.charged then
+    count('', 'charged', write.charged)
+  end
+  openTasks()
+  if write.clearResults then
+    redis.call('UNLINK', key('results'))
+  end
+  for _ = 1, write.resultCount do
+    redis.call('HSET', key('results'), nextArgument(), nextArgument())
+  end
+  for _ = 1, write.entryCount do
+    redis.call('XADD', journal, '*', 'e', nextArgument())
+  end
+  if write.pause then
+    pause(write.pause)
+  end
+  if write.withdraw then
+    withdrawn = withdrawTasks()
+  end
+  if write.fields.status then
+    setFields({ finishedAt = nowMs() })
+  end
+  if write.fields.status == 'completed' then
+    redis.call('UNLINK', key('reusable'))
+  end
+  saveCounts()
+end
+
+if owner ~= write.owner then
+  return 'superseded'
+end
+-- A command that is sent again after a reconnection has the number of the last one, and changes nothing.
+if tonumber(writes) ~= write.number then
+  -- A missing write of the owner's, or a missing entry that its script has seen, means that Redis lost data.
+  if tonumber(writes) ~= write.number - 1 or (write.seen and #redis.call('XRANGE', journal, write.seen, write.seen) == 0) then
+    return 'superseded'
+  end
+  setFields({ ownerWrites = write.number, leaseUntil = nowMs() + write.leaseMs })
+  if not isFinal(status) then
+    apply()
+  end
+end
+
+local stillOpen = {}
+for index = 1, write.taskCount do
+  stillOpen[index] = redis.call('HEXISTS', open, ARGV[index * 4 - 2])
+end
+local current = redis.call('HMGET', state, 'status', 'budget')
+return { nowMs(), current[1], current[2], redis.call('HGETALL', key('counts')), table.concat(stillOpen), withdrawn }

@@ -1,0 +1,23 @@
+import type { Role } from "../config/roles.ts";
+import type { Store } from "./store.ts";
+
+type RateLimit = NonNullable<Role["rateLimit"]>;
+
+/** How far ahead of an even pace permits may run, as a share of the window. It absorbs timers' lateness. */
+const SLACK_SHARE = 0.02;
+
+/**
+ * Takes up to `wanted` permits to start tasks of a role, or gives back a negative number of them.
+ * They are spaced so that no stretch of `duration`, wherever it starts, holds more than `max`.
+ */
+export async function takePermits(
+  store: Store,
+  role: string,
+  { max, duration }: RateLimit,
+  wanted: number,
+): Promise<{ granted: number; waitMs: number }> {
+  const slackMs = duration * SLACK_SHARE;
+  const pace = [wanted, (duration + slackMs) / max, slackMs];
+  const [granted, waitMs] = await store.script<[number, number]>("pace", [store.key(`rate:${role}`)], pace);
+  return { granted, waitMs };
+}

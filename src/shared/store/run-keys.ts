@@ -1,0 +1,53 @@
+import type { Redis } from "ioredis";
+import type { Argument, Store } from "./store.ts";
+
+/** Every key of a run, so that deleting it leaves none behind. */
+export const RUN_PARTS = [
+  /** Hash: status, the pinned spec, the owner's lease, the result. */
+  "state",
+  /** Hash: `ROLE:NAME` to a count of tasks, tokens or dollars. */
+  "counts",
+  /** List: the input's rows, as JSON. */
+  "input",
+  /** Hash: row index to the row's value or error. */
+  "results",
+  /** Stream: everything that the script can observe. */
+  "journal",
+  /** Stream: each closed task's description and account, under its journal entry's id. */
+  "details",
+  /** String: nine bytes for each task number, which hold its journal entry's id. */
+  "index",
+  /** Hash: task number to "fingerprint role deaths worker", while the task is open. */
+  "open",
+  /** Hash: task number to what an open task asks. */
+  "tasks",
+  /** Hash: each worker's last report, to recognise one that is sent twice. */
+  "reports",
+  /** Hash: earlier successes, by fingerprint, that this run may take. */
+  "reusable",
+] as const;
+
+export type RunPart = (typeof RUN_PARTS)[number];
+
+/** The keys of one run. They share a hash tag, so one script can use them all on a Cluster. */
+export class RunKeys {
+  readonly store: Store;
+  readonly id: string;
+
+  constructor(store: Store, id: string) {
+    this.store = store;
+    this.id = id;
+  }
+
+  get redis(): Redis {
+    return this.store.redis;
+  }
+
+  key(part: RunPart): string {
+    return this.store.key(`run:{${this.id}}:${part}`);
+  }
+
+  script<Reply>(name: string, values: Argument[]): Promise<Reply> {
+    return this.store.script(name, [this.key("state")], values);
+  }
+}

@@ -1,0 +1,110 @@
+import type { Budget } from "../config/schema.ts";
+import type { ErrorRecord } from "../errors.ts";
+import type { JsonText } from "../json.ts";
+import type { PauseReason } from "../tasks/outcome.ts";
+import { type Counts, decodeCounts } from "./counts.ts";
+import type { RunKeys } from "./run-keys.ts";
+import { checkFormat } from "./run-spec.ts";
+
+export type RunStatus = "queued" | "running" | "paused" | "completed" | "failed" | "cancelled";
+
+export function isActive(status: string | null): boolean {
+  return status === "queued" || status === "running";
+}
+
+/** How the rows of the latest `mapRows` call stand. */
+export interface RowCounts {
+  succeeded: number;
+  failed: number;
+  /** The rows that failed by the script's own error rather than a task's. */
+  failures: { error: ErrorRecord; count: number; firstRow: number }[];
+}
+
+export interface RunState {
+  status: RunStatus;
+  reason: PauseReason | null;
+  /** Why it is paused. */
+  message: string | null;
+  /** What its workers are waiting for. */
+  waiting: string | null;
+  budget: Budget;
+  result: JsonText | null;
+  error: ErrorRecord | null;
+  /** `null` until the script calls `mapRows`. */
+  rows: RowCounts | null;
+  counts: Counts;
+  /** The first failure of each `ROLE:CODE`. */
+  examples: Map<string, ErrorRecord>;
+  startedAt: number | null;
+  finishedAt: number | null;
+}
+
+const FIELDS = [
+  "format",
+  "status",
+  "reason",
+  "message",
+  "waiting",
+  "budget",
+  "result",
+  "error",
+  "rows",
+  "startedAt",
+  "finishedAt",
+] as const;
+
+function parsed<T>(text: string | null | undefined): T | null {
+  return text ? (JSON.parse(text) as T) : null;
+}
+
+export async function readState(run: RunKeys): Promise<RunState> {
+  // The state is read first, so the counts of a run that it shows as finished are final.
+  const [values, countFields] = await Promise.all([
+    run.redis.hmget(run.key("state"), ...FIELDS),
+    run.redis.hgetall(run.key("counts")),
+  ]);
+  const state = Object.fromEntries(FIELDS.map((field, index) => [field, values[index] ?? null])) as Record<
+    (typeof FIELDS)[number],
+    string | null
+  >;
+  checkFormat(run.id, state.format);
+  const paused = state.status === "paused";
+  const counts = decodeCounts(Object.entries(countFields));
+  return {
+    status: state.status as RunStatus,
+    reason: paused ? (state.reason as PauseReason) : null,
+    message: paused ? state.message : null,
+    waiting: state.status === "running" ? state.waiting : null,
+    budget: parsed<Budget>(state.budget) ?? {},
+    result: state.result,
+    error: parsed(state.error),
+    rows: parsed(state.rows),
+    counts,
+    examples: await readExamples(run, counts),
+    startedAt: parsed(state.startedAt),
+    finishedAt: parsed(state.finishedAt),
+  };
+}
+
+async function readExamples(run: RunKeys, counts: Counts): Promise<Map<string, ErrorRecord>> {
+  const causes = [...counts.roles].flatMap(([role, { failures }]) =>
+    Object.keys(failures).map((code) => `${role}:${code}`),
+  );
+  if (causes.length === 0) return new Map();
+  const examples = await run.redis.hmget(run.key("state"), ...causes.map((cause) => `example:${cause}`));
+  return new Map(causes.map((cause, index) => [cause, parsed<ErrorRecord>(examples[index])!]));
+}
+
+export function readStatus(run: RunKeys): Promise<RunStatus | null> {
+  return run.redis.hget(run.key("state"), "status") as Promise<RunStatus | null>;
+}
+
+/** The last journal entry whose consequences are stored, if that script has stored any. */
+export async function readCursor(run: RunKeys, scriptKey: string): Promise<string | undefined> {
+  const cursor = parsed<[string, string]>(await run.redis.hget(run.key("state"), "cursor"));
+  return cursor?.[0] === scriptKey ? cursor[1] : undefined;
+}
+
+export function encodeCursor(scriptKey: string, entryId: string): string {
+  return JSON.stringify([scriptKey, entryId]);
+}

@@ -1,0 +1,89 @@
+import type { Redis } from "ioredis";
+import { connect, type Notify, persistently, type RedisAddress } from "./connection.ts";
+import { luaSource } from "./lua-script.ts";
+import { Queues } from "./queues.ts";
+
+export type Argument = string | number;
+type ScriptCommand = (keyCount: number, keysAndArguments: Argument[]) => Promise<unknown>;
+
+const MAX_IDLE_READERS = 32;
+const REPEAT_NOTICE_MS = 30_000;
+
+/** One namespace of one Redis. Every key and script is in this folder. */
+export class Store {
+  readonly redis: Redis;
+  readonly namespace: string;
+  readonly queues: Queues = new Queues(this);
+  /** Tells the user of trouble with Redis, without repeating itself. */
+  readonly notify: Notify;
+  readonly #readers = new Set<Redis>();
+  readonly #idleReaders: Redis[] = [];
+  #reconnectedAt = Number.NEGATIVE_INFINITY;
+
+  static async open(address: RedisAddress, namespace: string, notify: Notify): Promise<Store> {
+    return new Store(await connect(address, notify), namespace, notify);
+  }
+
+  private constructor(redis: Redis, namespace: string, notify: Notify) {
+    this.redis = redis.setMaxListeners(0);
+    this.namespace = namespace;
+    this.notify = withoutRepeats(notify);
+    redis.on("ready", () => (this.#reconnectedAt = performance.now()));
+  }
+
+  get reachable(): boolean {
+    return this.redis.status === "ready";
+  }
+
+  /** True during an outage, and for `periodMs` after it. */
+  reconnectedWithin(periodMs: number): boolean {
+    return !this.reachable || performance.now() - this.#reconnectedAt < periodMs;
+  }
+
+  key(name: string): string {
+    return `${this.namespace}:${name}`;
+  }
+
+  write<T>(write: () => Promise<T>): Promise<T> {
+    return persistently(write, this.notify);
+  }
+
+  /** Runs `lua/NAME.lua`. Its keys must share a hash tag. */
+  script<Reply>(name: string, keys: string[], values: Argument[]): Promise<Reply> {
+    const command = `taskyard:${name}`;
+    const commands = this.redis as unknown as Record<string, ScriptCommand>;
+    if (!(command in commands)) this.redis.defineCommand(command, { lua: luaSource(name) });
+    return this.write(() => commands[command]!(keys.length, [...keys, ...values]) as Promise<Reply>);
+  }
+
+  /** A connection of the caller's own, for reads that block. */
+  takeReader(): Redis {
+    const reader =
+      this.#idleReaders.pop() ?? this.redis.duplicate({ enableAutoPipelining: false }).on("error", () => {});
+    this.#readers.add(reader);
+    return reader;
+  }
+
+  returnReader(reader: Redis, { blocked }: { blocked: boolean }): void {
+    if (!blocked && this.#idleReaders.length < MAX_IDLE_READERS) {
+      this.#idleReaders.push(reader);
+    } else {
+      this.#readers.delete(reader);
+      reader.disconnect();
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.queues.close();
+    for (const connection of [...this.#readers, this.redis]) connection.disconnect();
+  }
+}
+
+function withoutRepeats(notify: Notify): Notify {
+  let last = { message: "", at: 0 };
+  return (message) => {
+    if (message === last.message && performance.now() - last.at < REPEAT_NOTICE_MS) return;
+    last = { message, at: performance.now() };
+    notify(message);
+  };
+}
