@@ -1,0 +1,64 @@
+import { JOURNAL_START } from "../shared/store/journal.ts";
+import type { Lease } from "../shared/store/lease.ts";
+import { markFinished } from "../shared/store/run-index.ts";
+import type { PinnedRun } from "../shared/store/run-spec.ts";
+import type { Sandbox, SandboxSettings } from "./sandbox/protocol.ts";
+import { ReplayMismatchError } from "./script/mismatch.ts";
+import { driveScript } from "./script/script-driver.ts";
+import type { LogLine, ScriptEnd } from "./script/script-state.ts";
+
+/** What an orchestrator has while a run is its own. */
+export interface Ownership {
+  lease: Lease;
+  spec: PinnedRun;
+  /** The sandbox is disposed of when the ownership ends. */
+  openSandbox(settings: SandboxSettings): Sandbox;
+  onLog?: (line: LogLine) => void;
+}
+
+export function sandboxSettingsOf({ interpreter, roles, input }: PinnedRun): SandboxSettings {
+  return {
+    memoryLimitBytes: interpreter.memoryLimitBytes,
+    executionTimeoutMs: interpreter.executionTimeoutMs,
+    roles: interpreter.subagents ? roles.map(({ name }) => name) : null,
+    tools: [],
+    maxToolCalls: null,
+    columns: input?.columns ?? null,
+  };
+}
+
+/** Drives the run until it finishes or pauses, and gives up the lease. */
+export async function ownRun(ownership: Ownership): Promise<void> {
+  const end = await driveWholeScript(ownership).catch((error: unknown): ScriptEnd => {
+    if (!(error instanceof ReplayMismatchError)) throw error;
+    return { ok: false, error: { name: error.name, message: error.message } };
+  });
+  await (end ? finishRun(ownership, end) : ownership.lease.release());
+}
+
+function driveWholeScript(ownership: Ownership): Promise<ScriptEnd | undefined> {
+  const { lease, spec, onLog } = ownership;
+  const segment = {
+    key: "",
+    code: spec.script.code,
+    seed: spec.uid,
+    firstSeq: 0,
+    afterId: JOURNAL_START,
+    timeMs: spec.createdAt,
+  };
+  return driveScript({
+    lease,
+    spec,
+    segment,
+    onLog,
+    sandbox: ownership.openSandbox(sandboxSettingsOf(spec)),
+  });
+}
+
+export async function finishRun({ lease, spec }: Ownership, end: ScriptEnd): Promise<void> {
+  const fields: Record<string, string> = end.ok
+    ? { status: "completed", result: end.value }
+    : { status: "failed", error: JSON.stringify(end.error) };
+  const { withdrawn } = await lease.release({ fields, withdraw: true });
+  await Promise.all([lease.run.store.queues.remove(lease.run.id, spec, withdrawn), markFinished(lease.run)]);
+}

@@ -1,0 +1,216 @@
+import {
+  encodeEntry,
+  type Entry,
+  hasEntriesAfter,
+  JOURNAL_START,
+  JournalReader,
+  type NewEntry,
+} from "../../shared/store/journal.ts";
+import type { Changes, Lease, RunView } from "../../shared/store/lease.ts";
+import { readOpenTasks, type TaskRef } from "../../shared/store/open-tasks.ts";
+import type { RunSpec } from "../../shared/store/run-spec.ts";
+import { encodeCursor, readCursor } from "../../shared/store/run-state.ts";
+import type { Sandbox } from "../sandbox/protocol.ts";
+import { repliesAreDue } from "./drain.ts";
+import { ReplayMismatchError } from "./mismatch.ts";
+import { type LogLine, type ScriptEnd, ScriptState } from "./script-state.ts";
+import { maxTasksOf, taskCapPause } from "./task-cap.ts";
+
+const MAX_TASKS_PER_WRITE = 2000;
+const MAX_CHARS_PER_WRITE = 4_000_000;
+/** A run's first tasks go to the front of their queues, so that a small run never waits behind a large one. */
+const FRONT_TASKS = 16;
+/** An open task is given a job again this often, in case its job was lost. */
+const ENQUEUE_AGAIN_MS = 5000;
+/** How long to wait for the journal before looking at the run again. */
+const WAIT_MS = { ramping: 5, backlog: 50, idle: 250 };
+
+const STUCK = {
+  name: "Error",
+  message:
+    "The script is waiting for a promise that nothing can settle. Do its rows wait for rows that come after them?",
+};
+
+/** One script of a run: a stretch of its journal. */
+export interface Segment {
+  /** Tells it from the run's other scripts. */
+  key: string;
+  code: string;
+  seed: string;
+  firstSeq: number;
+  /** The journal entry that it starts after, and the time then. */
+  afterId: string;
+  timeMs: number;
+}
+
+export interface ScriptJob {
+  lease: Lease;
+  spec: RunSpec;
+  sandbox: Sandbox;
+  segment: Segment;
+  /** Gets each line of console output once, however often the script is replayed. */
+  onLog?: (line: LogLine) => void;
+}
+
+/**
+ * Replays a script to the end of its journal, then drives it. Resolves once no reply is still due: to how the script
+ * ended, or to `undefined` if the run stopped first.
+ */
+export async function driveScript(job: ScriptJob): Promise<ScriptEnd | undefined> {
+  const journal = new JournalReader(job.lease.run, job.segment.afterId);
+  try {
+    return await new ScriptDriver(job, journal).drive();
+  } finally {
+    journal.close();
+  }
+}
+
+/**
+ * The stored cursor names the last entry whose effects are in Redis, and moves in the same write as they do.
+ * So effects up to it are dropped on replay, and those after it are stored exactly once.
+ */
+class ScriptDriver {
+  readonly #job: ScriptJob;
+  readonly #journal: JournalReader;
+  readonly #script: ScriptState;
+  #seen: string;
+  #reading?: Promise<Entry[]>;
+  #view!: RunView;
+  #viewedAt = 0;
+  #nextSweepMs = 0;
+  /** Timers whose entries are written and not yet delivered. */
+  readonly #firing = new Set<number>();
+
+  constructor(job: ScriptJob, journal: JournalReader) {
+    this.#job = job;
+    this.#journal = journal;
+    this.#script = new ScriptState(job.lease.run, job.spec, job.sandbox);
+    this.#seen = job.segment.afterId;
+  }
+
+  async drive(): Promise<ScriptEnd | undefined> {
+    await this.#replay();
+    while (!this.#script.end && this.#view.status === "running") await this.#listen(await this.#advance());
+    do await this.#store(this.#script.end ? { fields: { firstLiveSeq: this.#script.nextSeq } } : {});
+    while (await this.#awaitReplies());
+    return this.#script.end;
+  }
+
+  async #replay(): Promise<void> {
+    const { lease, segment } = this.#job;
+    // Read before the journal: whatever is missing here has its outcome there.
+    const [open, cursor] = await Promise.all([readOpenTasks(lease.run), readCursor(lease.run, segment.key)]);
+    await this.#script.start(segment);
+    if (cursor) {
+      for await (const _ of this.#deliverStored(cursor)) this.#script.takeEffects();
+      this.#script.takeEffects();
+    }
+    for await (const _ of this.#deliverStored()) await this.#store({});
+    const stranger = open.find((task) => !this.#script.tasks.adopt(task));
+    if (stranger) throw new ReplayMismatchError(lease.run.id, stranger.seq);
+    await this.#store({});
+  }
+
+  /** Yields after each page, and reads the next one meanwhile. */
+  async *#deliverStored(untilId?: string): AsyncIterable<void> {
+    let entries = await this.#journal.stored(untilId);
+    while (entries.length > 0) {
+      [entries] = await Promise.all([this.#journal.stored(untilId), this.#deliver(entries)]);
+      yield;
+    }
+  }
+
+  async #deliver(entries: Entry[]): Promise<void> {
+    await this.#script.deliver(entries);
+    for (const { seq } of entries) this.#firing.delete(seq);
+    this.#seen = entries.at(-1)?.id ?? this.#seen;
+  }
+
+  /** Fires timers, releases rows and dispatches tasks. Returns how long to wait before doing so again. */
+  async #advance(): Promise<number> {
+    const { lease, spec } = this.#job;
+    const { tasks, timers, feeds } = this.#script;
+    const nowMs = this.#view.nowMs + (performance.now() - this.#viewedAt);
+    const maxTasks = maxTasksOf(this.#view.budget, spec.input);
+    const allowance = Math.max(0, Math.min(maxTasks - this.#view.counts.charged, MAX_TASKS_PER_WRITE));
+
+    const fired = timers.takeDue(nowMs, allowance);
+    for (const seq of fired) this.#firing.add(seq);
+    const opening = tasks.takeNext(allowance - fired.length, MAX_CHARS_PER_WRITE, nowMs);
+    const released = await Promise.all(feeds.values().map((feed) => feed.release(lease.run, tasks)));
+    const entries = [...fired.map(timerEntry), ...released.filter((entry) => entry !== undefined)];
+
+    const quiet = tasks.openCount + this.#firing.size === 0 && !feeds.values().some((feed) => feed.releasing);
+    const capped = allowance === 0 && (tasks.backlogCount > 0 || timers.nextDueMs <= nowMs);
+    if (quiet && tasks.backlogCount + timers.count === 0) this.#script.end = { ok: false, error: STUCK };
+
+    await this.#store({
+      tasks: opening,
+      entries: entries.map(encodeEntry),
+      charged: fired.length + opening.length,
+      pause: quiet && capped ? taskCapPause(maxTasks) : undefined,
+    });
+    await this.#enqueue([...this.#view.opened, ...this.#sweep(nowMs)]);
+
+    if (this.#script.end || this.#view.status !== "running") return 0;
+    const waitMs =
+      tasks.backlogCount === 0 ? WAIT_MS.idle : opening.length > 0 ? WAIT_MS.ramping : WAIT_MS.backlog;
+    return capped ? waitMs : Math.min(waitMs, timers.nextDueMs - nowMs);
+  }
+
+  #sweep(nowMs: number): TaskRef[] {
+    if (nowMs < this.#nextSweepMs) return [];
+    this.#nextSweepMs = nowMs + ENQUEUE_AGAIN_MS / 2;
+    return this.#script.tasks.takeStale(nowMs - ENQUEUE_AGAIN_MS, nowMs);
+  }
+
+  #enqueue(tasks: TaskRef[]): Promise<void> {
+    const { lease, spec, segment } = this.#job;
+    return lease.run.store.queues.add(
+      lease.run.id,
+      spec,
+      tasks,
+      ({ seq }) => seq < segment.firstSeq + FRONT_TASKS,
+    );
+  }
+
+  /** Writes the script's effects so far, together with `changes`. */
+  async #store(changes: Changes): Promise<void> {
+    const { lease, segment, onLog } = this.#job;
+    const { logs, ...effects } = this.#script.takeEffects();
+    const fields: Changes["fields"] = { ...changes.fields, cursor: encodeCursor(segment.key, this.#seen) };
+    if (effects.clearResults || effects.results.length > 0)
+      fields.rows = JSON.stringify(this.#script.mapping!.tally.counts);
+    const seen = this.#seen === JOURNAL_START ? undefined : this.#seen;
+
+    this.#view = await lease.write({ ...changes, ...effects, fields, seen });
+    this.#viewedAt = performance.now();
+    this.#script.tasks.observe(this.#view.counts, this.#view.nowMs);
+    for (const line of logs) onLog?.(line);
+  }
+
+  /** Delivers what the journal gets within `waitMs`. A read that is still waiting is kept for the next call. */
+  async #listen(waitMs: number): Promise<void> {
+    this.#reading ??= this.#journal.next();
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<undefined>(
+      (resolve) => (timer = setTimeout(resolve, Math.max(0, waitMs), undefined)),
+    );
+    const entries = await Promise.race([this.#reading, late]).finally(() => clearTimeout(timer));
+    if (!entries) return;
+    this.#reading = undefined;
+    await this.#deliver(entries);
+  }
+
+  /** Replies in flight are paid for, so they are stored before the run stops. False once none is due. */
+  async #awaitReplies(): Promise<boolean> {
+    const unread = !this.#script.end && (await hasEntriesAfter(this.#job.lease.run, this.#seen));
+    if (!unread && !(await repliesAreDue(this.#job.lease.run, this.#view))) return false;
+    await this.#listen(WAIT_MS.backlog);
+    return true;
+  }
+}
+
+function timerEntry(seq: number): NewEntry {
+  return { kind: "timer", seq, mark: "", payload: "null" };
+}

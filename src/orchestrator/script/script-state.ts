@@ -1,0 +1,171 @@
+import type { ErrorRecord } from "../../shared/errors.ts";
+import type { JsonText } from "../../shared/json.ts";
+import type { Entry } from "../../shared/store/journal.ts";
+import type { Changes } from "../../shared/store/lease.ts";
+import { encodeRowError, readInput } from "../../shared/store/rows.ts";
+import type { RunKeys } from "../../shared/store/run-keys.ts";
+import type { RunSpec } from "../../shared/store/run-spec.ts";
+import type { Command, Delivery, Sandbox } from "../sandbox/protocol.ts";
+import { ReplayMismatchError } from "./mismatch.ts";
+import { RowFeed, type RowRange } from "./row-feed.ts";
+import { RowTally } from "./row-tally.ts";
+import { TaskLedger } from "./task-ledger.ts";
+import { Timers } from "./timers.ts";
+
+export type ScriptEnd = { ok: true; value: JsonText } | { ok: false; error: ErrorRecord; fatal?: true };
+export type LogLine = Omit<Extract<Command, { type: "log" }>, "type">;
+
+/** What the script has done since this was last stored. */
+interface Effects extends Required<Pick<Changes, "issued" | "results" | "clearResults">> {
+  logs: LogLine[];
+}
+
+function noEffects(): Effects {
+  return {
+    issued: Object.create(null) as Record<string, number>,
+    results: [],
+    clearResults: false,
+    logs: [],
+  };
+}
+
+/**
+ * A script in its sandbox, and what it is waiting for. It depends on nothing but the entries delivered so far,
+ * and it writes nothing, so the same journal always rebuilds it.
+ */
+export class ScriptState {
+  readonly tasks: TaskLedger;
+  readonly timers = new Timers();
+  readonly feeds = new Map<number, RowFeed>();
+  /** The latest `mapRows` call: the one whose rows are stored. */
+  mapping?: { seq: number; tally: RowTally };
+  end?: ScriptEnd;
+  nextSeq = 0;
+  readonly #run: RunKeys;
+  readonly #spec: RunSpec;
+  readonly #sandbox: Sandbox;
+  #firstSeq = 0;
+  #effects = noEffects();
+
+  constructor(run: RunKeys, spec: RunSpec, sandbox: Sandbox) {
+    this.#run = run;
+    this.#spec = spec;
+    this.#sandbox = sandbox;
+    this.tasks = new TaskLedger(spec.roles);
+  }
+
+  takeEffects(): Effects {
+    const effects = this.#effects;
+    this.#effects = noEffects();
+    return effects;
+  }
+
+  async start(script: Omit<Extract<Delivery, { type: "script" }>, "type">): Promise<void> {
+    this.nextSeq = this.#firstSeq = script.firstSeq;
+    for (const command of await this.#sandbox.deliver([{ ...script, type: "script" }])) this.#obey(command);
+  }
+
+  /** Rows go in a call of their own, which shows what roles they go to first. */
+  async deliver(entries: Entry[]): Promise<void> {
+    let outcomes: Entry[] = [];
+    for (const entry of entries) {
+      if (entry.seq < this.#firstSeq) continue;
+      if (entry.kind === "rows") {
+        await this.#deliverOutcomes(outcomes);
+        await this.#deliverRows(entry);
+        outcomes = [];
+      } else {
+        outcomes.push(entry);
+      }
+    }
+    await this.#deliverOutcomes(outcomes);
+  }
+
+  /** One entry may answer a call that an earlier one led to, so all are checked afterwards, before any effect is stored. */
+  async #deliverOutcomes(entries: Entry[]): Promise<void> {
+    if (entries.length === 0 || this.end) return;
+    for (const command of await this.#sandbox.deliver(entries.map(outcomeDelivery))) this.#obey(command);
+    for (const { kind, seq, mark } of entries) {
+      if (kind === "timer") this.timers.clear(seq);
+      else if (!this.tasks.settle(seq, mark) && !this.#diedBefore(seq))
+        throw new ReplayMismatchError(this.#run.id, seq);
+    }
+  }
+
+  async #deliverRows({ seq, timeMs, payload }: Entry): Promise<void> {
+    if (this.end) return;
+    const { start, count } = JSON.parse(payload) as RowRange;
+    const rows = await readInput(this.#run, start, count);
+    const last = start + count === this.#spec.input?.rows;
+    const commands = await this.#sandbox.deliver([{ type: "rows", timeMs, seq, start, rows, last }]);
+    const rolesAsked = commands.flatMap((command) => (command.type === "task" ? command.role : []));
+    if (!this.feeds.get(seq)?.noteDelivered(start, rows, rolesAsked))
+      throw new ReplayMismatchError(this.#run.id, seq);
+    for (const command of commands) this.#obey(command);
+  }
+
+  /** A script that hits the time or memory limit on replay is short of calls for that reason. */
+  #diedBefore(seq: number): boolean {
+    return this.end?.ok === false && this.end.fatal === true && seq >= this.nextSeq;
+  }
+
+  #obey(command: Command): void {
+    if ("seq" in command) this.nextSeq = Math.max(this.nextSeq, command.seq + 1);
+    switch (command.type) {
+      case "task":
+        this.tasks.issue(command);
+        this.#effects.issued[command.role] = (this.#effects.issued[command.role] ?? 0) + 1;
+        break;
+      case "timer":
+        this.timers.set(command.seq, command.dueMs);
+        break;
+      case "clearTimer":
+        this.timers.clear(command.seq);
+        break;
+      case "readRows":
+        this.#addFeed(command.seq, Number.POSITIVE_INFINITY);
+        break;
+      case "mapRows":
+        this.#addFeed(command.seq, this.#spec.interpreter.memoryLimitBytes / 2);
+        this.mapping = { seq: command.seq, tally: new RowTally() };
+        Object.assign(this.#effects, { clearResults: true, results: [] });
+        break;
+      case "rowValue":
+      case "rowError":
+        this.#finishRow(command);
+        break;
+      case "log":
+        this.#effects.logs.push({ level: command.level, text: command.text });
+        break;
+      case "returned":
+        this.end = { ok: true, value: command.value };
+        break;
+      case "threw":
+        this.end = { ok: false, error: command.error, fatal: command.fatal };
+        break;
+      case "tool":
+        throw new Error(`The script called the tool ${command.name}, which its sandbox was not given.`);
+    }
+  }
+
+  #addFeed(seq: number, roomBytes: number): void {
+    this.feeds.set(seq, new RowFeed(seq, this.#spec.input!, roomBytes));
+  }
+
+  #finishRow(command: Extract<Command, { type: "rowValue" | "rowError" }>): void {
+    this.feeds.get(command.seq)?.noteFinished(command.index);
+    if (command.seq !== this.mapping?.seq) return;
+    if (command.type === "rowValue") this.mapping.tally.succeed();
+    else this.mapping.tally.fail(command.index, command.error);
+    this.#effects.results.push([
+      command.index,
+      command.type === "rowValue" ? command.value : encodeRowError(command.error),
+    ]);
+  }
+}
+
+function outcomeDelivery({ kind, seq, timeMs, payload }: Entry): Delivery {
+  return kind === "failed"
+    ? { type: "reject", timeMs, seq, error: JSON.parse(payload) as ErrorRecord }
+    : { type: "resolve", timeMs, seq, value: payload };
+}

@@ -1,0 +1,118 @@
+import type { PinnedRole } from "../../shared/config/roles.ts";
+import type { Counts } from "../../shared/store/counts.ts";
+import type { TaskRef, TaskRequest } from "../../shared/store/open-tasks.ts";
+import { taskFingerprint } from "../../shared/tasks/fingerprint.ts";
+import type { TaskCommand } from "../sandbox/protocol.ts";
+import { RoleWindow } from "./role-window.ts";
+
+type Task = TaskRef & TaskRequest;
+
+interface RoleLane {
+  fingerprint: string;
+  window: RoleWindow;
+  /** Asked for and not yet open, oldest first. */
+  backlog: Map<number, Task>;
+  open: number;
+}
+
+/**
+ * The tasks that a script is waiting for. Each is in its role's backlog, then open in Redis, then settled and forgotten.
+ */
+export class TaskLedger {
+  readonly #lanes: Map<string, RoleLane>;
+  readonly #unsettled = new Map<number, Task>();
+  /** When each open task was last given a job. */
+  readonly #enqueuedAt = new Map<number, number>();
+  #descriptionChars = 0;
+
+  constructor(roles: PinnedRole[]) {
+    this.#lanes = new Map(
+      roles.map(({ name, fingerprint }) => [
+        name,
+        { fingerprint, window: new RoleWindow(), backlog: new Map(), open: 0 },
+      ]),
+    );
+  }
+
+  get openCount(): number {
+    return this.#enqueuedAt.size;
+  }
+
+  get backlogCount(): number {
+    return this.#unsettled.size - this.openCount;
+  }
+
+  /** Of every unsettled task: a measure of what the script is holding. */
+  get descriptionChars(): number {
+    return this.#descriptionChars;
+  }
+
+  backlogOf(role: string): number {
+    return this.#lanes.get(role)!.backlog.size;
+  }
+
+  issue({ seq, role, description, schema, label }: TaskCommand): void {
+    const lane = this.#lanes.get(role)!;
+    const fingerprint = taskFingerprint(lane.fingerprint, { description, schema });
+    const task = { seq, role, fingerprint, description, schema, label };
+    this.#unsettled.set(seq, task);
+    lane.backlog.set(seq, task);
+    this.#descriptionChars += description.length;
+  }
+
+  /** False if the script asked for no such task. */
+  settle(seq: number, fingerprint: string): boolean {
+    const task = this.#unsettled.get(seq);
+    if (task?.fingerprint !== fingerprint) return false;
+    const lane = this.#lanes.get(task.role)!;
+    this.#unsettled.delete(seq);
+    this.#descriptionChars -= task.description.length;
+    if (this.#enqueuedAt.delete(seq)) lane.open--;
+    else lane.backlog.delete(seq);
+    return true;
+  }
+
+  /** Takes over a task that an earlier owner opened. False if the script asked for another under that number. */
+  adopt({ seq, fingerprint }: TaskRef): boolean {
+    const task = this.#unsettled.get(seq);
+    if (task?.fingerprint === fingerprint) this.#markOpen(task, Number.NEGATIVE_INFINITY);
+    return !task || task.fingerprint === fingerprint;
+  }
+
+  observe(counts: Counts, nowMs: number): void {
+    for (const [role, ofRole] of counts.roles) this.#lanes.get(role)?.window.observe(ofRole, nowMs);
+  }
+
+  /** The backlog's next tasks that their roles' windows have room for, which count as open from now. */
+  takeNext(most: number, mostChars: number, nowMs: number): Task[] {
+    const taken: Task[] = [];
+    for (const lane of this.#lanes.values()) {
+      let chars = 0;
+      for (const task of lane.backlog.values()) {
+        if (lane.open >= lane.window.size || taken.length >= most || chars >= mostChars) break;
+        chars += task.description.length + (task.schema?.length ?? 0);
+        this.#markOpen(task, nowMs);
+        taken.push(task);
+      }
+    }
+    return taken;
+  }
+
+  /** The open tasks that were last given a job before `beforeMs`, which count as given one now. */
+  takeStale(beforeMs: number, nowMs: number): TaskRef[] {
+    const stale: TaskRef[] = [];
+    for (const [seq, enqueuedAt] of this.#enqueuedAt) {
+      if (enqueuedAt >= beforeMs) continue;
+      this.#enqueuedAt.set(seq, nowMs);
+      stale.push(this.#unsettled.get(seq)!);
+    }
+    return stale;
+  }
+
+  #markOpen(task: Task, enqueuedAt: number): void {
+    const lane = this.#lanes.get(task.role)!;
+    lane.backlog.delete(task.seq);
+    lane.open++;
+    this.#enqueuedAt.set(task.seq, enqueuedAt);
+  }
+}
