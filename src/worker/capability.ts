@@ -1,0 +1,18 @@
+import type { Config } from "../shared/config/resolve.ts";
+import type { Role } from "../shared/config/roles.ts";
+import { simulatedRole } from "../shared/config/simulated.ts";
+import { needsOf, type QueueNeeds } from "../shared/store/queues.ts";
+
+/** The role that would run a queue's jobs here, or nothing if this worker lacks their model or one of their tools. */
+export function roleServing(needs: QueueNeeds, config: Config): Role | undefined {
+  if (needs.simulated !== config.simulated) return undefined;
+  // The simulator stands in for any model and calls no tool, so it needs no more than the run has pinned.
+  if (config.simulated)
+    return simulatedRole({ ...config.roles.values().next().value!.pinned, name: needs.role });
+
+  const role = config.roles.get(needs.role);
+  if (!role) return undefined;
+  const own = needsOf(role.pinned, false);
+  const hasModel = needs.model === own.model || (needs.model !== null && config.endpoints.has(needs.model));
+  return hasModel && needs.tools.every((tool) => own.tools.includes(tool)) ? role : undefined;
+}

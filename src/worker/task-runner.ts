@@ -1,0 +1,138 @@
+import type { Job } from "bullmq";
+import type { Role } from "../shared/config/roles.ts";
+import { PauseError } from "../shared/gateway/caller.ts";
+import type { Gateway } from "../shared/gateway/gateway.ts";
+import { messageOf } from "../shared/errors.ts";
+import type { Claim } from "../shared/store/claims.ts";
+import type { TaskRef } from "../shared/store/open-tasks.ts";
+import { parseJobId } from "../shared/store/queues.ts";
+import { RunKeys } from "../shared/store/run-keys.ts";
+import type { Store } from "../shared/store/store.ts";
+import type { TaskOutcome } from "../shared/tasks/outcome.ts";
+import type { Logger } from "../shared/telemetry/logger.ts";
+import type { Metrics } from "../shared/telemetry/metrics.ts";
+import type { JobEnd } from "./lane.ts";
+import { RunDoor } from "./run-door.ts";
+import type { RunLink } from "./run-link.ts";
+import type { Slots } from "./slots.ts";
+import { runSubagent } from "./subagent/run-subagent.ts";
+import { PutDownError, TaskAttempt } from "./task-attempt.ts";
+
+const WORKER_LOST: TaskOutcome = {
+  ok: false,
+  code: "worker_lost",
+  message:
+    "Every worker that took this task died, the last with no other task on it. Check the role's tools for a crash.",
+};
+
+export interface RunnerParts {
+  workerId: string;
+  store: Store;
+  gateway: Gateway;
+  slots: Slots;
+  metrics: Metrics;
+  logger: Logger;
+}
+
+/** Takes a job through its task: claim, run one subagent, commit. */
+export class TaskRunner {
+  readonly #parts: RunnerParts;
+  readonly #doors = new Map<string, RunDoor>();
+  readonly #attempts = new Set<TaskAttempt>();
+  #handingBack = false;
+
+  constructor(parts: RunnerParts) {
+    this.#parts = parts;
+  }
+
+  get active(): number {
+    return this.#attempts.size;
+  }
+
+  /** Is given one slot with the job, and gives it back. */
+  async handle(job: Job, role: Role): Promise<JobEnd> {
+    const { slots } = this.#parts;
+    const { runId, seq, fingerprint } = parseJobId(job.id!);
+    const door = this.#doorOf(runId);
+    let slotsHeld = 1;
+    door.users++;
+    try {
+      let claim = await door.claim({ seq, fingerprint, alone: false });
+      if (!claim) return "finished";
+      const link = await door.link(claim);
+      if (claim.standing === "suspect") {
+        slots.give(slotsHeld);
+        slotsHeld = await slots.takeAll();
+        claim = await door.claim({ seq, fingerprint, alone: true });
+      }
+      const task = { seq, fingerprint, role: role.pinned.name };
+      if (claim && !this.#handingBack) return await this.#attempt(link, task, claim, role, job.timestamp);
+      await link.tell({ handedBack: task });
+      return "handed back";
+    } finally {
+      door.users--;
+      slots.give(slotsHeld);
+    }
+  }
+
+  /** Asks each run with a task here how it stands, and forgets the runs that have none. */
+  async pulse(): Promise<void> {
+    for (const [runId, door] of this.#doors) if (door.users === 0) this.#doors.delete(runId);
+    const links = new Set(this.#attempts.values().map(({ link }) => link));
+    await Promise.all(links.values().map((link) => link.tell({})));
+  }
+
+  handBackAll(): void {
+    this.#handingBack = true;
+    for (const attempt of this.#attempts) attempt.abort();
+  }
+
+  #doorOf(runId: string): RunDoor {
+    const { store, workerId } = this.#parts;
+    if (!this.#doors.has(runId)) this.#doors.set(runId, new RunDoor(new RunKeys(store, runId), workerId));
+    return this.#doors.get(runId)!;
+  }
+
+  async #attempt(
+    link: RunLink,
+    task: TaskRef,
+    claim: Claim,
+    role: Role,
+    queuedAtMs: number,
+  ): Promise<JobEnd> {
+    const { metrics, logger, workerId } = this.#parts;
+    const waitMs = Date.now() - queuedAtMs;
+    const attempt = new TaskAttempt(link, task, metrics);
+    this.#attempts.add(attempt);
+    link.listeners.add(attempt);
+    try {
+      const outcome = claim.standing === "deadly" ? WORKER_LOST : await this.#answer(attempt, claim, role);
+      const { durationMs } = attempt;
+      const counted = await link.tell({ closing: attempt.closing(outcome, workerId) });
+      if (counted) metrics.recordTask(task.role, outcome, { durationMs, waitMs });
+      const ids = { run: link.run.id, task: task.seq, role: task.role };
+      if (outcome.ok) logger.debug(ids, "task succeeded");
+      else logger.warn({ ...ids, code: outcome.code }, "task failed");
+      return "finished";
+    } catch (error) {
+      if (!(error instanceof PauseError || error instanceof PutDownError)) throw error;
+      await link.tell({ handedBack: task, pause: error instanceof PauseError ? error.pause : undefined });
+      // A paused run gives its open tasks new jobs when it resumes.
+      return this.#handingBack ? "handed back" : "finished";
+    } finally {
+      this.#attempts.delete(attempt);
+      link.listeners.delete(attempt);
+    }
+  }
+
+  async #answer(caller: TaskAttempt, { description, schema }: Claim, role: Role): Promise<TaskOutcome> {
+    const pinned = caller.link.spec.roles.find(({ name }) => name === role.pinned.name)!;
+    try {
+      return await runSubagent({ pinned, role, description, schema, caller, gateway: this.#parts.gateway });
+    } catch (error) {
+      if (error instanceof PauseError || error instanceof PutDownError) throw error;
+      // Trying again would meet the same fault, and pay for it again.
+      return { ok: false, code: "agent_error", message: messageOf(error) };
+    }
+  }
+}
