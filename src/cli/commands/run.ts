@@ -1,0 +1,16 @@
+import { attendOptions, checkDriveFlags, type DriveFlags, seeThrough } from "../drive.ts";
+import { type InputFlags, inputOptions, type NewRunFlags, newRunOptions, readScript } from "../new-run.ts";
+import { openTaskyard } from "../open.ts";
+
+export async function action(file: string, flags: DriveFlags & NewRunFlags & InputFlags): Promise<number> {
+  const script = await readScript(file);
+  await checkDriveFlags(flags, [file, flags.input]);
+  await using yard = await openTaskyard(flags);
+  const run = await yard.start({
+    script,
+    ...inputOptions(flags),
+    ...newRunOptions(flags),
+    ...attendOptions(flags),
+  });
+  return await seeThrough(yard, run, flags);
+}

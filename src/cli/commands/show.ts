@@ -1,0 +1,35 @@
+import { type Run, UsageError } from "../../index.ts";
+import { EXIT } from "../exit-code.ts";
+import { openTaskyard, type ProjectFlags } from "../open.ts";
+import { print, printJson } from "../terminal.ts";
+import { resultText, summaryText } from "../view/summary.ts";
+import { taskText } from "../view/task.ts";
+
+interface ShowFlags extends ProjectFlags {
+  task?: number;
+  script?: boolean;
+  json?: boolean;
+}
+
+async function showTask(run: Run, seq: number, json?: boolean): Promise<void> {
+  const [task] = await run.tasks(seq, 1);
+  if (!task) throw new UsageError(`Run "${run.id}" has no finished task with the number ${seq}.`);
+  if (json) printJson(task);
+  else print(taskText(task));
+}
+
+async function showRun(run: Run, json?: boolean): Promise<void> {
+  const report = await run.report();
+  if (json) return printJson(report.summary);
+  print(summaryText(report));
+  if (report.summary.status === "completed") print(`Result: ${resultText(report.summary.result)}`);
+}
+
+export async function action(id: string, flags: ShowFlags): Promise<number> {
+  await using yard = await openTaskyard(flags);
+  const run = await yard.run(id);
+  if (flags.script) print(run.script.code);
+  else if (flags.task === undefined) await showRun(run, flags.json);
+  else await showTask(run, flags.task, flags.json);
+  return EXIT.ok;
+}

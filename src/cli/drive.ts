@@ -1,0 +1,108 @@
+import { type AttendOptions, type Run, type RunReport, type Taskyard, UsageError } from "../index.ts";
+import { checkOutputPath } from "../library/command-files.ts";
+import { EXIT, exitCodeOf } from "./exit-code.ts";
+import type { ProjectFlags } from "./open.ts";
+import { onStopSignal } from "./signals.ts";
+import { print, printJson, say, shellWord } from "./terminal.ts";
+import { plural } from "./view/figures.ts";
+import { showProgress } from "./view/progress.ts";
+import { resultText, summaryText } from "./view/summary.ts";
+
+export interface DriveFlags extends ProjectFlags {
+  out?: string;
+  maxTasks?: number;
+  detach?: boolean;
+  json?: boolean;
+}
+
+/** Refuses what would go wrong only after the money is spent. `inputs` are files that must not be overwritten. */
+export async function checkDriveFlags(
+  { out, detach, json }: DriveFlags,
+  inputs: (string | undefined)[] = [],
+): Promise<void> {
+  if (out === undefined) return;
+  if (detach)
+    throw new UsageError(
+      'A detached run writes no file. Leave out --out, and use "taskyard export" afterwards.',
+    );
+  if (json && out === "-")
+    throw new UsageError("--json and --out - would both write to standard output. Give --out a file.");
+  await checkOutputPath(
+    out,
+    inputs.filter((input) => input !== undefined),
+  );
+}
+
+export function attendOptions({ maxTasks, detach }: DriveFlags): AttendOptions {
+  return { budget: { maxTasks }, detach, onLog: ({ text }) => say(text) };
+}
+
+export async function exportResults(run: Run, out: string, failed?: boolean): Promise<void> {
+  const { count, cutCells } = await run.export(out, { failed });
+  if (out !== "-") say(`Wrote ${plural(count, "row")} to ${out}.`);
+  if (cutCells > 0)
+    say(`${plural(cutCells, "cell")} had to be cut at Excel's limit. A .jsonl export keeps them whole.`);
+}
+
+/** Stays with a run until it stops, reports on it, and returns the exit code. */
+export async function seeThrough(yard: Taskyard, run: Run, flags: DriveFlags): Promise<number> {
+  if (flags.detach) return leaveDetached(yard, run, flags);
+  const resume = resumeCommand(run, flags);
+  onStopSignal(() => {
+    say(`Pausing once the replies in flight are stored; Ctrl-C again exits at once. To continue: ${resume}`);
+    void run.pause();
+  });
+
+  const report = await showProgress(run);
+  const { summary } = report;
+  say(summaryText(report));
+  const written = flags.out === undefined || (await writeOut(run, report, flags.out));
+  if (flags.json) printJson(summary);
+  else if (summary.status === "completed" && flags.out !== "-") print(resultText(summary.result));
+
+  const code = exitCodeOf(summary);
+  if (code === EXIT.paused || code === EXIT.interrupted) say(`To continue: ${resume}${raisedCaps(report)}`);
+  else if (code !== EXIT.ok)
+    say(`To run it again and pay only for what is missing: taskyard retry ${run.id}`);
+  return written ? code : EXIT.failed;
+}
+
+/** False if the file could not be written. The results are still stored, so that is not wrong usage. */
+async function writeOut(run: Run, { mapsRows, summary }: RunReport, out: string): Promise<boolean> {
+  if (!mapsRows && summary.status !== "completed") return true;
+  try {
+    await exportResults(run, out);
+    return true;
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    say(`error: ${error.message}\nThe results are stored: taskyard export ${run.id} --out FILE`);
+    return false;
+  }
+}
+
+function resumeCommand(run: Run, { out, config }: DriveFlags): string {
+  const words = [
+    "taskyard",
+    "resume",
+    run.id,
+    ...(out ? ["--out", out] : []),
+    ...(config ? ["--config", config] : []),
+  ];
+  return words.map(shellWord).join(" ");
+}
+
+function raisedCaps({ summary }: RunReport): string {
+  return summary.reason === "budget" ? " --max-tasks N" : "";
+}
+
+async function leaveDetached(yard: Taskyard, run: Run, flags: DriveFlags): Promise<number> {
+  if (flags.json) printJson(await run.summary());
+  else print(run.id);
+  const served = (await yard.fleet()).some(({ kind }) => kind === "server");
+  say(
+    served
+      ? `Run ${run.id} is left to the server. To follow it: taskyard show ${run.id}`
+      : `Run ${run.id} is stored, and no server is up. It starts with "taskyard serve" or "${resumeCommand(run, flags)}".`,
+  );
+  return EXIT.ok;
+}

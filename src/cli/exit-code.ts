@@ -1,0 +1,19 @@
+import type { RunSummary } from "../index.ts";
+
+export const EXIT = { ok: 0, failed: 1, usage: 2, partial: 3, paused: 4, interrupted: 130 } as const;
+
+export function exitCodeOf({ status, reason, tasks, rows }: RunSummary): number {
+  switch (status) {
+    case "completed":
+      return tasks.failed + rows.failed + rows.notRun > 0 ? EXIT.partial : EXIT.ok;
+    case "failed":
+    case "cancelled":
+      return EXIT.failed;
+    case "paused":
+      return reason === "interrupted" ? EXIT.interrupted : EXIT.paused;
+    case "queued":
+    case "running":
+      // This process let go of a run that goes on elsewhere, or can.
+      return EXIT.interrupted;
+  }
+}

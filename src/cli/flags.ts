@@ -1,0 +1,82 @@
+import { InvalidArgumentError, Option } from "commander";
+
+function numberWhere(isValid: (value: number) => boolean, expected: string): (text: string) => number {
+  return (text) => {
+    const value = text.trim() === "" ? Number.NaN : Number(text);
+    if (Number.isFinite(value) && isValid(value)) return value;
+    throw new InvalidArgumentError(`Give ${expected}.`);
+  };
+}
+
+export const positiveInteger = numberWhere(
+  (value) => Number.isSafeInteger(value) && value > 0,
+  "a whole number above 0",
+);
+export const wholeNumber = numberWhere(
+  (value) => Number.isSafeInteger(value) && value >= 0,
+  "a whole number",
+);
+export const positiveNumber = numberWhere((value) => value > 0, "a number above 0");
+export const seconds = numberWhere(
+  (value) => value >= 0 && value <= 86_400,
+  "a number of seconds, up to a day",
+);
+export const port = numberWhere(
+  (value) => Number.isInteger(value) && value >= 0 && value <= 65_535,
+  "a port from 0 to 65535",
+);
+
+export function list(text: string): string[] {
+  return text.split(",").map((item) => item.trim());
+}
+
+export function flag(name: string, description: string, parse?: (text: string) => unknown): Option {
+  const option = new Option(name, description);
+  return parse ? option.argParser(parse) : option;
+}
+
+export const CONFIG = flag("--config <file>", "the config file (default: taskyard.config.ts, .js or .mjs)");
+export const JSON_OUTPUT = flag("--json", "print JSON");
+export const OUT = flag("--out <file>", "write the results to a .jsonl, .csv or .xlsx file");
+export const CONCURRENCY = flag(
+  "--concurrency <n>",
+  "the most tasks this process has in flight (default: 256)",
+  positiveInteger,
+);
+export const NO_WORKER = flag("--no-worker", "leave the tasks to other workers");
+
+/** For every command that drives a run. */
+export const DRIVE_FLAGS = [
+  OUT,
+  flag("--max-tasks <n>", "pause after this many tasks", positiveInteger),
+  CONCURRENCY,
+  NO_WORKER,
+  flag("--detach", "leave the run to taskyard serve, and return at once"),
+  JSON_OUTPUT,
+  CONFIG,
+];
+
+/** For every command that creates a run. */
+export const NEW_RUN_FLAGS = [
+  flag("--id <run>", "the new run's id"),
+  flag("--limit <rows>", "take only the first rows", positiveInteger),
+  flag("--columns <a,b>", "the only columns that are stored or sent", list),
+];
+
+/** For every command that creates a run from scratch. */
+export const INPUT_FLAGS = [
+  flag("--input <file>", "the rows: CSV, TSV, JSON, JSON Lines or xlsx; - is standard input"),
+  flag("--format <format>", "the input's format, if its name doesn't say").choices([
+    "csv",
+    "tsv",
+    "json",
+    "jsonl",
+    "xlsx",
+  ]),
+  flag("--encoding <name>", "the input's encoding, such as windows-1252"),
+  flag("--delimiter <char>", "what separates the input's cells"),
+  flag("--header-row <n>", "the input's row that names the columns", positiveInteger),
+  flag("--sheet <name>", "the input's sheet, in an xlsx file"),
+  flag("--reuse <run>", "take that run's matching successes; last is this script's latest run"),
+  flag("--simulate", "run against the simulator, and spend nothing"),
+];

@@ -1,0 +1,36 @@
+import { CommanderError } from "commander";
+import { EXIT } from "./exit-code.ts";
+import { buildProgram } from "./program.ts";
+import { say } from "./terminal.ts";
+
+async function exitCodeOfError(error: unknown): Promise<number> {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  const { UsageError } = await import("../index.ts");
+  if (error instanceof UsageError) {
+    say(`error: ${error.message}`);
+    return EXIT.usage;
+  }
+  say(
+    `Taskyard failed unexpectedly. Nothing that was stored is lost.\n${error instanceof Error ? error.stack : String(error)}`,
+  );
+  return EXIT.failed;
+}
+
+// A reader that has had enough, such as `head`, is no error.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  process.exitCode = await exitCodeOfError(error);
+}
+
+// A config's tools may hold connections open, so the command ends itself once its output is out.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),
+);
+process.exit();

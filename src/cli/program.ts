@@ -1,0 +1,118 @@
+import { createRequire } from "node:module";
+import { Command, type Option } from "commander";
+import * as flags from "./flags.ts";
+
+const { CONFIG, JSON_OUTPUT, flag } = flags;
+
+/** Gets the command's arguments, then its flags, and returns the exit code. */
+type Action = (...parameters: never[]) => Promise<number>;
+
+interface CommandSpec {
+  usage: string;
+  description: string;
+  options: Option[];
+  /** Loaded on use, so that `--help` stays quick. */
+  load(): Promise<{ action: Action }>;
+}
+
+const COMMANDS: CommandSpec[] = [
+  {
+    usage: "demo",
+    description: "triage sample tickets against the simulator, with no key and no set-up",
+    options: [flags.OUT, flags.CONCURRENCY, JSON_OUTPUT],
+    load: () => import("./commands/demo.ts"),
+  },
+  {
+    usage: "init",
+    description: "write a config, a script and sample tickets into this folder",
+    options: [],
+    load: () => import("./commands/init.ts"),
+  },
+  {
+    usage: "run <script>",
+    description: "run a script",
+    options: [...flags.INPUT_FLAGS, ...flags.NEW_RUN_FLAGS, ...flags.DRIVE_FLAGS],
+    load: () => import("./commands/run.ts"),
+  },
+  {
+    usage: "resume <run>",
+    description: "continue a paused or orphaned run",
+    options: flags.DRIVE_FLAGS,
+    load: () => import("./commands/resume.ts"),
+  },
+  {
+    usage: "retry <run>",
+    description: "run it again on the same input, and pay only for what failed or changed",
+    options: [flag("--script <file>", "a corrected script"), ...flags.NEW_RUN_FLAGS, ...flags.DRIVE_FLAGS],
+    load: () => import("./commands/retry.ts"),
+  },
+  {
+    usage: "worker",
+    description: "join the fleet",
+    options: [
+      flag("--roles <a,b>", "serve only these roles", flags.list),
+      flags.CONCURRENCY,
+      flag("--metrics-port <n>", "serve Prometheus metrics on this port", flags.port),
+      flag("--host <host>", "the address for the metrics (default: 127.0.0.1)"),
+      flag(
+        "--grace <seconds>",
+        "how long tasks may take to finish when stopping (default: 25)",
+        flags.seconds,
+      ),
+      flag("--simulate", "serve simulated runs instead of real ones"),
+      CONFIG,
+    ],
+    load: () => import("./commands/worker.ts"),
+  },
+  {
+    usage: "runs",
+    description: "list runs, newest first",
+    options: [flag("--limit <n>", "how many (default: 50)", flags.positiveInteger), JSON_OUTPUT, CONFIG],
+    load: () => import("./commands/runs.ts"),
+  },
+  {
+    usage: "show <run>",
+    description: "show a run, or one of its tasks",
+    options: [
+      flag("--task <n>", "show the task with this number", flags.wholeNumber),
+      flag("--script", "print the run's script"),
+      JSON_OUTPUT,
+      CONFIG,
+    ],
+    load: () => import("./commands/show.ts"),
+  },
+  {
+    usage: "export <run>",
+    description: "write a run's results",
+    options: [flags.OUT, flag("--failed", "only the rows that failed"), CONFIG],
+    load: () => import("./commands/export.ts"),
+  },
+  {
+    usage: "cancel <run>",
+    description: "end a run for good, and abort its requests",
+    options: [CONFIG],
+    load: () => import("./commands/cancel.ts"),
+  },
+  {
+    usage: "delete [run]",
+    description: "delete a run, or all older than an age",
+    options: [flag("--older-than <age>", "such as 12h or 30d"), CONFIG],
+    load: () => import("./commands/delete.ts"),
+  },
+];
+
+export function buildProgram(): Command {
+  const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<
+    string,
+    string
+  >;
+  const program = new Command("taskyard").description(description!).version(version!).exitOverride();
+  for (const spec of COMMANDS) {
+    const command = program.command(spec.usage).description(spec.description);
+    for (const option of spec.options) command.addOption(option);
+    command.action(async (...parameters: unknown[]) => {
+      process.exitCode = await (await spec.load()).action(...(parameters as never[]));
+    });
+  }
+  return program;
+}

@@ -1,0 +1,38 @@
+import stringWidth from "string-width";
+
+export function number(value: number): string {
+  return Math.round(value).toLocaleString("en-US");
+}
+
+export function plural(count: number, noun: string): string {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function cost(usd: number | null): string {
+  if (usd === null) return "unknown";
+  return `$${usd.toLocaleString("en-US", usd >= 1 || usd === 0 ? { minimumFractionDigits: 2, maximumFractionDigits: 2 } : { maximumSignificantDigits: 3 })}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 59_950) return `${(ms / 1000).toFixed(ms < 10_000 ? 1 : 0)} s`;
+  const minutes = Math.round(ms / 60_000);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** One line of at most `most` characters. */
+export function excerpt(text: string, most: number): string {
+  const line = text.slice(0, most * 2).replaceAll(/\s+/g, " ");
+  return line.length > most ? `${line.slice(0, most - 1).toWellFormed()}…` : line;
+}
+
+/** The first `textColumns` columns are aligned left, and the rest right. */
+export function table(rows: string[][], textColumns = 1): string {
+  const widths = rows[0]!.map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, stringWidth(row[column]!)), 0),
+  );
+  const align = (cell: string, column: number): string => {
+    const padding = " ".repeat(widths[column]! - stringWidth(cell));
+    return column < textColumns ? cell + padding : padding + cell;
+  };
+  return rows.map((row) => row.map(align).join("  ").trimEnd()).join("\n");
+}

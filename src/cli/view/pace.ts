@@ -1,0 +1,44 @@
+import type { RunSummary } from "../../index.ts";
+
+const WINDOW_MS = 20_000;
+
+interface Sample {
+  atMs: number;
+  tasks: number;
+  /** From 0 to 1. */
+  share: number;
+}
+
+/** A run's recent rate, and the time left at that rate. */
+export class Pace {
+  readonly #samples: Sample[] = [];
+
+  observe({ tasks, rows }: RunSummary, atMs: number): void {
+    const closed = tasks.succeeded + tasks.failed;
+    const rowsDone = rows.succeeded + rows.failed;
+    // Rows are released a few at a time, so the tasks so far say nothing of how many are to come.
+    const share =
+      rows.total > 0 && (rowsDone > 0 || tasks.total < rows.total)
+        ? rowsDone / rows.total
+        : closed / (tasks.total || 1);
+    if (share < (this.#samples.at(-1)?.share ?? 0)) this.#samples.length = 0;
+    this.#samples.push({ atMs, tasks: closed, share });
+    while (atMs - this.#samples[0]!.atMs > WINDOW_MS && this.#samples.length > 2) this.#samples.shift();
+  }
+
+  get tasksPerSecond(): number {
+    return this.#perMs("tasks") * 1000;
+  }
+
+  get leftMs(): number | undefined {
+    const sharePerMs = this.#perMs("share");
+    return sharePerMs > 0 ? (1 - this.#samples.at(-1)!.share) / sharePerMs : undefined;
+  }
+
+  #perMs(field: "tasks" | "share"): number {
+    const [first, last] = [this.#samples[0], this.#samples.at(-1)];
+    return first && last && last.atMs > first.atMs
+      ? (last[field] - first[field]) / (last.atMs - first.atMs)
+      : 0;
+  }
+}

@@ -1,0 +1,96 @@
+import type { Run, RunReport } from "../../index.ts";
+import { inert, redirectSaying, say } from "../terminal.ts";
+import { cost, duration, number, table } from "./figures.ts";
+import { Pace } from "./pace.ts";
+
+const PLAIN_LINE_MS = 5000;
+/** A notice is shown once it has stood this long, so that a worker that is just starting causes none. */
+const NOTICE_AFTER_MS = 1000;
+
+function statusLine({ summary, mapsRows }: RunReport, { tasksPerSecond, leftMs }: Pace): string {
+  const { rows, tasks, usage, simulated } = summary;
+  return [
+    mapsRows && `${number(rows.succeeded + rows.failed)} of ${number(rows.total)} rows`,
+    `${number(tasks.succeeded)} tasks done`,
+    tasks.failed > 0 && `${number(tasks.failed)} failed`,
+    `${tasksPerSecond < 10 ? tasksPerSecond.toFixed(1) : number(tasksPerSecond)} tasks/s`,
+    leftMs !== undefined && `${duration(leftMs)} left`,
+    `${simulated ? "simulated " : ""}cost ${cost(usage.costUsd)}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+function liveFrame(report: RunReport, pace: Pace): string {
+  const roles = report.roles.map((role) => [
+    role.name,
+    ...[role.succeeded, role.running, role.waiting, role.failed].map(number),
+    cost(role.usage.costUsd),
+  ]);
+  return `${table([["role", "done", "running", "waiting", "failed", "cost"], ...roles])}\n${statusLine(report, pace)}`;
+}
+
+interface Display {
+  show(report: RunReport, pace: Pace): void;
+  close(): void;
+}
+
+async function liveDisplay(): Promise<Display> {
+  const { createLogUpdate } = await import("log-update");
+  const update = createLogUpdate(process.stderr, { showCursor: true });
+  const restore = redirectSaying((line) => {
+    update.clear();
+    process.stderr.write(`${line}\n`);
+  });
+  return {
+    show: (report, pace) => update(inert(liveFrame(report, pace))),
+    close: () => {
+      update.clear();
+      restore();
+    },
+  };
+}
+
+function plainDisplay(): Display {
+  let shownAt = performance.now();
+  return {
+    show: (report, pace) => {
+      if (performance.now() - shownAt < PLAIN_LINE_MS) return;
+      shownAt = performance.now();
+      say(statusLine(report, pace));
+    },
+    close: () => {},
+  };
+}
+
+/** Says each notice once for as long as it stands. */
+function noticeBoard(): (notices: string[]) => void {
+  let since = new Map<string, number>();
+  return (notices) => {
+    since = new Map(notices.map((notice) => [notice, since.get(notice) ?? performance.now()]));
+    for (const [notice, atMs] of since) {
+      if (performance.now() - atMs < NOTICE_AFTER_MS) continue;
+      say(notice);
+      since.set(notice, Number.POSITIVE_INFINITY);
+    }
+  };
+}
+
+/** Shows the run's progress until it stops, and returns its last report. */
+export async function showProgress(run: Run): Promise<RunReport> {
+  say(`Run ${run.id}`);
+  const display = process.stderr.isTTY && process.env.TERM !== "dumb" ? await liveDisplay() : plainDisplay();
+  const post = noticeBoard();
+  const pace = new Pace();
+  let last!: RunReport;
+  try {
+    for await (last of run.watch()) {
+      pace.observe(last.summary, performance.now());
+      if (last.summary.status === "running") post(last.notices);
+      display.show(last, pace);
+    }
+  } finally {
+    display.close();
+  }
+  return last;
+}

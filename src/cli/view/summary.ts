@@ -1,0 +1,75 @@
+import type { ErrorRecord, FailureGroup, Json, RunReport } from "../../index.ts";
+import { cost, duration, excerpt, number, plural, table } from "./figures.ts";
+
+const CAUSE_CHARS = 300;
+
+export function resultText(result: Json): string {
+  return typeof result === "string" ? result : JSON.stringify(result, undefined, 2);
+}
+
+function placeOf({ line, column }: ErrorRecord, scriptName: string): string {
+  return line === undefined ? "" : `${scriptName}: line ${line}, column ${column}: `;
+}
+
+function headline({ summary, startedAt, finishedAt }: RunReport): string {
+  const { id, status, reason, simulated } = summary;
+  const took = startedAt !== null && finishedAt !== null ? ` after ${duration(finishedAt - startedAt)}` : "";
+  return `Run ${id}${simulated ? " (simulated)" : ""}: ${status}${reason ? ` (${reason})` : ""}${took}.`;
+}
+
+/** "3 succeeded, 1 failed": the first always, the others where there are any. */
+function tally(counts: Record<string, number>): string {
+  return Object.entries(counts)
+    .filter(([, count], index) => index === 0 || count > 0)
+    .map(([name, count]) => `${number(count)} ${name}`)
+    .join(", ");
+}
+
+function roleTable({ roles }: RunReport): string {
+  const rows = roles.map(({ name, succeeded, failed, running, waiting, usage }) => [
+    name,
+    ...[succeeded, failed, running + waiting, usage.inputTokens, usage.outputTokens].map(number),
+    cost(usage.costUsd),
+  ]);
+  return table([["role", "done", "failed", "left", "tokens in", "tokens out", "cost"], ...rows]);
+}
+
+function totals({ summary, mapsRows, usageEstimated }: RunReport): string[] {
+  const { tasks, rows, usage, simulated } = summary;
+  const { succeeded, failed, reused, cancelled } = tasks;
+  const tokens = `${number(usage.inputTokens)} tokens in, ${number(usage.outputTokens)} out${usageEstimated ? ", partly estimated" : ""}`;
+  return [
+    `Tasks: ${tally({ succeeded, "of them reused": reused, failed, cancelled })}.`,
+    ...(mapsRows
+      ? [`Rows: ${tally({ succeeded: rows.succeeded, failed: rows.failed, "not run": rows.notRun })}.`]
+      : []),
+    `${simulated ? "Simulated cost (nothing was spent)" : "Cost"}: ${cost(usage.costUsd)}, for ${tokens}.`,
+  ];
+}
+
+function failureLine(
+  { of, count, error, firstRow }: FailureGroup,
+  { summary, scriptName }: RunReport,
+): string {
+  const message = excerpt(error.message, CAUSE_CHARS);
+  if (of === "rows") {
+    return `  ${plural(count, "row")}, first row ${firstRow}: ${placeOf(error, scriptName)}${error.name}: ${message}`;
+  }
+  const show = `taskyard show ${summary.id} --task ${error.taskId?.split("/").at(-1)}`;
+  return `  ${plural(count, "task")} of ${error.subagentType}, ${error.code}: ${message}\n    The first: ${show}`;
+}
+
+export function summaryText(report: RunReport): string {
+  const { summary, roles, failures, notices, scriptName } = report;
+  const { error } = summary;
+  return [
+    headline(report),
+    ...(roles.length > 0 ? ["", roleTable(report), ""] : []),
+    ...totals(report),
+    ...(failures.length > 0
+      ? ["Failures, by cause:", ...failures.map((group) => failureLine(group, report))]
+      : []),
+    ...(error ? [`${placeOf(error, scriptName)}${error.name}: ${error.message}`] : []),
+    ...notices,
+  ].join("\n");
+}

@@ -1,0 +1,35 @@
+import type { TaskReport } from "../../index.ts";
+import { cost, duration, number, plural } from "./figures.ts";
+import { resultText } from "./summary.ts";
+
+function section(title: string, text: string | undefined): string[] {
+  return text ? ["", `${title}:`, text.replaceAll(/^/gm, "  ")] : [];
+}
+
+export function taskText({
+  id,
+  role,
+  label,
+  status,
+  description,
+  result,
+  error,
+  account,
+}: TaskReport): string {
+  const steps = account?.steps.map((step) =>
+    step.type === "tool" ? `${step.name}(${step.args}) -> ${step.result}` : `failed request: ${step.message}`,
+  );
+  const spent =
+    account &&
+    `${duration(account.durationMs)} on worker ${account.worker}, ${plural(account.requests, "request")}, ` +
+      `${number(account.inputTokens)} tokens in, ${number(account.outputTokens)} out, cost ${cost(account.costUsd)}.`;
+  return [
+    `Task ${id} of ${role}${label ? ` (${label})` : ""}: ${status}.`,
+    ...(spent ? [spent] : []),
+    ...section("Description", description),
+    ...section("Steps", steps?.join("\n")),
+    ...section("Result", result === undefined ? undefined : resultText(result)),
+    ...section("Error", error && `${error.code}: ${error.message}`),
+    ...section("Last reply", account?.lastReply),
+  ].join("\n");
+}

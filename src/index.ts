@@ -1,0 +1,20 @@
+import type { TaskyardConfig } from "./shared/config/schema.ts";
+
+export { readRowsFile } from "./files/read-rows.ts";
+export type { ReadOptions } from "./files/read-options.ts";
+export type { FleetWorker, WorkerOptions } from "./library/fleet-worker.ts";
+export type { FailureGroup, RoleReport, RunReport, RunSummary, UsageSummary } from "./library/report.ts";
+export type { AttendOptions, RetryOptions, RunOptions } from "./library/run-options.ts";
+export type { RowResult, Run } from "./library/run.ts";
+export type { TaskReport } from "./library/task-report.ts";
+export { Taskyard, type TaskyardOptions } from "./library/taskyard.ts";
+export type { Budget, TaskyardConfig } from "./shared/config/schema.ts";
+export { type ErrorRecord, UsageError } from "./shared/errors.ts";
+export type { Json, JsonObject } from "./shared/json.ts";
+export { RunNotFoundError } from "./shared/store/run-spec.ts";
+export { RunExistsError } from "./shared/store/staging.ts";
+
+/** Returns its argument. It is there so that an editor checks and completes a config. */
+export function defineConfig(config: TaskyardConfig): TaskyardConfig {
+  return config;
+}

@@ -1,0 +1,4 @@
+// What a front end needs to take files from its user.
+export { readTextFile } from "../files/read-text.ts";
+export { checkOutputPath } from "../files/write-results.ts";
+export { findConfigFile } from "../shared/config/load.ts";

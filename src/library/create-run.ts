@@ -1,0 +1,93 @@
+import { randomBytes } from "node:crypto";
+import { checkScript } from "../orchestrator/sandbox/compile.ts";
+import { checked } from "../shared/config/check.ts";
+import { type Config, GENERAL_PURPOSE } from "../shared/config/resolve.ts";
+import { simulatedConfig } from "../shared/config/simulated.ts";
+import { UsageError } from "../shared/errors.ts";
+import { stageReuse } from "../shared/store/reuse.ts";
+import { RunKeys } from "../shared/store/run-keys.ts";
+import { readSpec, type RunSpec, type Script } from "../shared/store/run-spec.ts";
+import { readStatus } from "../shared/store/run-state.ts";
+import { RunExistsError, Staging } from "../shared/store/staging.ts";
+import type { Store } from "../shared/store/store.ts";
+import { stageInput } from "./input.ts";
+import { allRuns } from "./run-list.ts";
+import { LAST_RUN, mergeBudgets, type RunOptions, runOptionsSchema } from "./run-options.ts";
+
+/** Sorts by time, and is short enough to type. */
+function newRunId(): string {
+  const time = new Date().toISOString().replaceAll(/\D/g, "");
+  return `${time.slice(0, 8)}-${time.slice(8, 14)}-${randomBytes(4).toString("hex")}`;
+}
+
+function checkNamedScript({ code, name }: Script, { interpreter, roles }: Config): void {
+  try {
+    checkScript(code, interpreter.subagents ? [...roles.keys()] : null);
+  } catch (error) {
+    if (error instanceof UsageError) error.message = `${name}: ${error.message}`;
+    throw error;
+  }
+}
+
+function checkModels({ roles, source }: Config, { code }: Script): void {
+  const declared = [...roles.values()].filter(
+    ({ pinned }) => pinned.name !== GENERAL_PURPOSE || roles.size === 1,
+  );
+  const lacking = declared.find(({ pinned }) => pinned.model === null);
+  if (!lacking || !/\btask\b/.test(code)) return;
+  throw new UsageError(
+    `The role "${lacking.pinned.name}" has no model. Set "model" in ${source} ("taskyard init" writes one), or try --simulate.`,
+  );
+}
+
+async function findReusable(
+  store: Store,
+  id: string,
+  { script, simulated }: Omit<RunSpec, "input">,
+): Promise<RunKeys> {
+  if (id === LAST_RUN) {
+    for await (const { run, spec } of allRuns(store)) {
+      if (spec.script.name === script.name && spec.simulated === simulated) return run;
+    }
+    throw new UsageError(
+      `There is no earlier run of ${script.name} to reuse. Name one by its id, or leave out --reuse.`,
+    );
+  }
+  const run = new RunKeys(store, id);
+  if ((await readSpec(run)).simulated === simulated) return run;
+  throw new UsageError(
+    `Run "${id}" was ${simulated ? "real" : "simulated"}, and simulated and real runs never share a result.`,
+  );
+}
+
+/** Checks everything and stores the run, whole or not at all. Nothing is spent yet. */
+export async function createRun(
+  store: Store,
+  realConfig: Config,
+  options: RunOptions,
+  owner?: string,
+): Promise<RunKeys> {
+  checked(runOptionsSchema, options, "The run's options");
+  const config = options.simulate ? simulatedConfig(realConfig) : realConfig;
+  const script =
+    typeof options.script === "string" ? { code: options.script, name: "script" } : options.script;
+  checkNamedScript(script, config);
+  checkModels(config, script);
+
+  const run = new RunKeys(store, options.id ?? newRunId());
+  if (options.id !== undefined && (await readStatus(run))) throw new RunExistsError(run.id);
+  const roles = [...config.roles.values()].map(({ pinned }) => pinned);
+  const spec = { script, roles, interpreter: config.interpreter, simulated: config.simulated };
+  const reusable = options.reuse === undefined ? undefined : await findReusable(store, options.reuse, spec);
+
+  const staging = new Staging(run);
+  try {
+    const input = options.rows ? await stageInput(staging, options.rows, options) : null;
+    if (reusable) await stageReuse(staging, reusable);
+    await staging.create({ ...spec, input }, mergeBudgets(config.budget, options.budget), owner);
+  } catch (error) {
+    await staging.discard();
+    throw error;
+  }
+  return run;
+}

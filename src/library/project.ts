@@ -1,0 +1,57 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import { readTextFile } from "../files/read-text.ts";
+import { loadConfig } from "../shared/config/load.ts";
+import { type Config, resolveConfig } from "../shared/config/resolve.ts";
+import type { TaskyardConfig } from "../shared/config/schema.ts";
+import type { EmbeddedRedis } from "../shared/embedded-redis/index.ts";
+import { Store } from "../shared/store/store.ts";
+
+export interface ProjectOptions {
+  /** The config itself, or its file. Default: the folder's `taskyard.config.*`. */
+  config?: TaskyardConfig | string;
+  /** The folder with the config, `.env` and the embedded Redis's data. Default: the current one. */
+  directory?: string;
+  /** Default: `TASKYARD_REDIS_URL`. Without either, or with `null`, the folder's embedded Redis is used. */
+  redisUrl?: string | null;
+  /** Gets messages for the user, such as that Redis is away. Default: they go to standard error. */
+  onNotice?: (message: string) => void;
+}
+
+/** A config, and the Redis that goes with it. */
+export interface Project {
+  config: Config;
+  store: Store;
+  embedded?: EmbeddedRedis;
+  notify: (message: string) => void;
+}
+
+/** What is set already wins over the file. */
+async function loadEnvFile(directory: string): Promise<void> {
+  const path = join(directory, ".env");
+  if (!existsSync(path)) return;
+  for (const [name, value] of Object.entries(parseEnv(await readTextFile(path, "environment file")))) {
+    process.env[name] ??= value;
+  }
+}
+
+export async function openProject(options: ProjectOptions): Promise<Project> {
+  const { directory = process.cwd(), onNotice: notify = console.error } = options;
+  await loadEnvFile(directory);
+  const config = await (typeof options.config === "object"
+    ? resolveConfig(options.config, "the config", process.env)
+    : loadConfig(directory, options.config));
+
+  const { redisUrl: url = process.env.TASKYARD_REDIS_URL } = options;
+  if (url) return { config, notify, store: await Store.open({ url }, config.namespace, notify) };
+
+  const { acquireEmbeddedRedis } = await import("../shared/embedded-redis/index.ts");
+  const embedded = await acquireEmbeddedRedis({ directory, notify });
+  try {
+    return { config, notify, embedded, store: await Store.open(embedded, config.namespace, notify) };
+  } catch (error) {
+    await embedded.release();
+    throw error;
+  }
+}

@@ -1,0 +1,37 @@
+import { UsageError } from "../shared/errors.ts";
+import { cancelRun, deleteRun } from "../shared/store/control.ts";
+import { listRunIdsBefore } from "../shared/store/run-index.ts";
+import { isActive, readState, readStatus, type RunState } from "../shared/store/run-state.ts";
+import type { Store } from "../shared/store/store.ts";
+import { type ListedRun, readListed, skipUnreadable } from "./run-list.ts";
+
+const AT_ONCE = 100;
+
+export async function removeRun({ run, spec }: ListedRun): Promise<void> {
+  const status = await readStatus(run);
+  if (isActive(status))
+    throw new UsageError(`Run "${run.id}" is ${status}. Stop it first with "taskyard cancel ${run.id}".`);
+  // That takes a paused run's jobs out of their queues.
+  await cancelRun(run, spec);
+  await deleteRun(run);
+}
+
+/** Removes the runs created before `beforeMs` that `isDue` picks, and returns their ids. */
+export async function removeRunsBefore(
+  store: Store,
+  beforeMs: number,
+  isDue: (state: RunState) => boolean,
+): Promise<string[]> {
+  const ids = await listRunIdsBefore(store, beforeMs);
+  const removed: string[] = [];
+  const removeIfDue = async (listed: ListedRun): Promise<void> => {
+    if (!isDue(await readState(listed.run))) return;
+    await removeRun(listed);
+    removed.push(listed.run.id);
+  };
+  for (let start = 0; start < ids.length; start += AT_ONCE) {
+    const page = await readListed(store, ids.slice(start, start + AT_ONCE));
+    await Promise.all(page.map((listed) => removeIfDue(listed).catch(skipUnreadable)));
+  }
+  return removed;
+}

@@ -1,0 +1,165 @@
+import type { Budget } from "../shared/config/schema.ts";
+import type { ErrorRecord } from "../shared/errors.ts";
+import type { Json } from "../shared/json.ts";
+import type { RoleCounts } from "../shared/store/counts.ts";
+import type { WorkerMember } from "../shared/store/members.ts";
+import { needsOf, queueNameOf } from "../shared/store/queues.ts";
+import type { InputSpec, PinnedRun } from "../shared/store/run-spec.ts";
+import { isActive, type RunState, type RunStatus } from "../shared/store/run-state.ts";
+import type { PauseReason } from "../shared/tasks/outcome.ts";
+import { addUsage, knownCostUsd, noUsage, type Usage } from "../shared/tasks/usage.ts";
+
+export interface UsageSummary {
+  inputTokens: number;
+  outputTokens: number;
+  /** `null` when it isn't known. */
+  costUsd: number | null;
+}
+
+/** What `--json` prints and the API returns. */
+export interface RunSummary {
+  id: string;
+  status: RunStatus;
+  reason: PauseReason | null;
+  simulated: boolean;
+  result: Json;
+  error: ErrorRecord | null;
+  /** `succeeded` includes `reused`. */
+  tasks: { total: number; succeeded: number; failed: number; cancelled: number; reused: number };
+  rows: { total: number; succeeded: number; failed: number; notRun: number };
+  usage: UsageSummary;
+}
+
+export interface RoleReport extends Pick<
+  RoleCounts,
+  "succeeded" | "failed" | "cancelled" | "reused" | "running"
+> {
+  name: string;
+  /** Queued, or not dispatched yet. */
+  waiting: number;
+  usage: UsageSummary;
+}
+
+/** Failures with one cause, and the first of them. */
+export interface FailureGroup {
+  of: "tasks" | "rows";
+  count: number;
+  error: ErrorRecord;
+  firstRow?: number;
+}
+
+/** All that is known of a run at one moment. */
+export interface RunReport {
+  summary: RunSummary;
+  scriptName: string;
+  input: InputSpec | null;
+  /** Whether the script has called `mapRows`. */
+  mapsRows: boolean;
+  budget: Budget;
+  roles: RoleReport[];
+  failures: FailureGroup[];
+  /** Why it is paused, or what it is waiting for. */
+  notices: string[];
+  /** Some replies came without usage, so their tokens are estimates. */
+  usageEstimated: boolean;
+  createdAt: number;
+  startedAt: number | null;
+  finishedAt: number | null;
+}
+
+function usageSummary(usage: Usage): UsageSummary {
+  return { inputTokens: usage.inputTokens, outputTokens: usage.outputTokens, costUsd: knownCostUsd(usage) };
+}
+
+function roleReport(name: string, counts: RoleCounts, status: RunStatus): RoleReport {
+  const { issued, succeeded, failed, cancelled, reused } = counts;
+  const running = isActive(status) ? counts.running : 0;
+  const waiting = issued - succeeded - failed - cancelled - running;
+  return { name, succeeded, failed, cancelled, reused, running, waiting, usage: usageSummary(counts) };
+}
+
+function rowsSummary({ input }: PinnedRun, { rows, status }: RunState): RunSummary["rows"] {
+  const total = input?.rows ?? 0;
+  const { succeeded = 0, failed = 0 } = rows ?? {};
+  // A script that completes without `mapRows` has no work for each row, so none is missing.
+  return {
+    total,
+    succeeded,
+    failed,
+    notRun: !rows && status === "completed" ? 0 : total - succeeded - failed,
+  };
+}
+
+function failureGroups({ counts, examples, rows }: RunState): FailureGroup[] {
+  const ofTasks = [...counts.roles].flatMap(([role, { failures }]) =>
+    Object.entries(failures).map(([code, count]) => ({
+      of: "tasks" as const,
+      count,
+      error: examples.get(`${role}:${code}`)!,
+    })),
+  );
+  const ofRows = (rows?.failures ?? []).map((group) => ({ of: "rows" as const, ...group }));
+  return [...ofTasks, ...ofRows].toSorted((a, b) => b.count - a.count);
+}
+
+function unservedNotices(spec: PinnedRun, roles: RoleReport[], workers: WorkerMember[]): string[] {
+  const served = new Set(workers.flatMap(({ queues }) => queues));
+  return spec.roles
+    .filter((role) => roles.some(({ name, waiting }) => name === role.name && waiting > 0))
+    .filter((role) => !served.has(queueNameOf(needsOf(role, spec.simulated))))
+    .map(({ name, tools }) => {
+      const withTools = tools.length > 0 ? ` and the tools ${tools.join(", ")}` : "";
+      const command = `taskyard worker${spec.simulated ? " --simulate" : ""}`;
+      return `Waiting for a worker that has the role "${name}", its model${withTools}. Start one with "${command}".`;
+    });
+}
+
+export function buildReport(
+  id: string,
+  spec: PinnedRun,
+  state: RunState,
+  workers: WorkerMember[],
+): RunReport {
+  const { status, reason, error, budget, startedAt, finishedAt } = state;
+  const counts = [...state.counts.roles.values()];
+  const sum = (field: "issued" | "succeeded" | "failed" | "cancelled" | "reused"): number =>
+    counts.reduce((total, ofRole) => total + ofRole[field], 0);
+  const usage = noUsage();
+  for (const ofRole of counts) addUsage(usage, ofRole);
+  const roles = spec.roles.flatMap(({ name }) => {
+    const ofRole = state.counts.roles.get(name);
+    return ofRole ? [roleReport(name, ofRole, status)] : [];
+  });
+  const unserved = status === "running" ? unservedNotices(spec, roles, workers) : [];
+
+  return {
+    summary: {
+      id,
+      status,
+      reason,
+      simulated: spec.simulated,
+      result: JSON.parse(state.result ?? "null") as Json,
+      error,
+      tasks: {
+        total: sum("issued"),
+        succeeded: sum("succeeded"),
+        failed: sum("failed"),
+        cancelled: sum("cancelled"),
+        reused: sum("reused"),
+      },
+      rows: rowsSummary(spec, state),
+      usage: usageSummary(usage),
+    },
+    scriptName: spec.script.name,
+    input: spec.input,
+    mapsRows: state.rows !== null,
+    budget,
+    roles,
+    failures: failureGroups(state),
+    notices: [state.message, state.waiting, ...unserved].filter((notice) => notice !== null),
+    usageEstimated: usage.estimatedReplies > 0,
+    createdAt: spec.createdAt,
+    startedAt,
+    finishedAt,
+  };
+}

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import type { LogLine } from "../orchestrator/script/script-state.ts";
+import { type Budget, budgetSchema } from "../shared/config/schema.ts";
+import type { Script } from "../shared/store/run-spec.ts";
+import type { InputChoice, Rows } from "./input.ts";
+
+export const LAST_RUN = "last";
+
+/** How a process attends to a run that it drives. */
+export interface AttendOptions {
+  /** Overrides the config's budget, or on a resume the run's. */
+  budget?: Budget;
+  /** Leaves the run to `taskyard serve`. */
+  detach?: boolean;
+  /** Cancels the run. */
+  signal?: AbortSignal;
+  /** Gets the script's console output. */
+  onLog?: (line: LogLine) => void;
+}
+
+export interface RunOptions extends AttendOptions, InputChoice {
+  /** The code, or the code with a name for messages and for `reuse: "last"`. */
+  script: string | Script;
+  rows?: Rows;
+  id?: string;
+  /** A run whose matching successes are taken instead of paid for. `"last"` is the latest run of this script. */
+  reuse?: string;
+  /** Runs against the simulator. */
+  simulate?: boolean;
+}
+
+export type RetryOptions = Partial<Omit<RunOptions, "rows" | "reuse" | "simulate">>;
+
+function isIterable(value: unknown): boolean {
+  return value instanceof Object && (Symbol.iterator in value || Symbol.asyncIterator in value);
+}
+
+export const attendOptionsSchema = z.strictObject({
+  budget: budgetSchema.optional(),
+  detach: z.boolean().optional(),
+  signal: z.instanceof(AbortSignal).optional(),
+  onLog: z.function().optional(),
+});
+
+export const runOptionsSchema = attendOptionsSchema.extend({
+  script: z.union(
+    [z.string(), z.strictObject({ code: z.string(), name: z.string() })],
+    "expected the script's code",
+  ),
+  rows: z.custom(isIterable, "expected an array or another iterable of rows").optional(),
+  id: z
+    .string()
+    .regex(
+      /^\w[\w.:@+=-]{0,127}$/,
+      "use up to 128 letters, digits and . : @ + = _ -, starting with a letter or digit",
+    )
+    .refine((id) => id !== LAST_RUN, `"${LAST_RUN}" is reserved`)
+    .optional(),
+  limit: z.int().positive().optional(),
+  columns: z.array(z.string()).min(1).optional(),
+  reuse: z.string().optional(),
+  simulate: z.boolean().optional(),
+});
+
+/** `overrides`, and `base` wherever that says nothing. */
+export function mergeBudgets(base: Budget, overrides: Budget = {}): Budget {
+  return { ...base, ...Object.fromEntries(Object.entries(overrides).filter(([, cap]) => cap !== undefined)) };
+}

@@ -1,0 +1,191 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import type { Orchestrator } from "../orchestrator/orchestrator.ts";
+import { ageSchema } from "../shared/config/age.ts";
+import { checked } from "../shared/config/check.ts";
+import { resumeRun } from "../shared/store/control.ts";
+import { type Member, readMembers, readWorkers } from "../shared/store/members.ts";
+import { listRunIds } from "../shared/store/run-index.ts";
+import { RunKeys } from "../shared/store/run-keys.ts";
+import { readSpec } from "../shared/store/run-spec.ts";
+import { isActive, readState } from "../shared/store/run-state.ts";
+import type { Metrics } from "../shared/telemetry/metrics.ts";
+import type { FleetWorker, WorkerOptions } from "./fleet-worker.ts";
+import { storedRows } from "./input.ts";
+import { openProject, type Project, type ProjectOptions } from "./project.ts";
+import { removeRunsBefore } from "./removal.ts";
+import { buildReport, type RunReport } from "./report.ts";
+import { readListed, skipUnreadable } from "./run-list.ts";
+import {
+  type AttendOptions,
+  attendOptionsSchema,
+  mergeBudgets,
+  type RetryOptions,
+  type RunOptions,
+} from "./run-options.ts";
+import { Run } from "./run.ts";
+
+export interface TaskyardOptions extends ProjectOptions {
+  /** The worker that this process starts for the runs that it drives. `false` leaves their tasks to the fleet. */
+  worker?: false | Omit<WorkerOptions, "simulate">;
+}
+
+function newOwner(): string {
+  return `process ${process.pid} on ${hostname()}#${randomUUID()}`;
+}
+
+/** One project's runs and workers. The commands and the server are built on this class. */
+export class Taskyard {
+  readonly #project: Project;
+  readonly #ownWorkerOptions: TaskyardOptions["worker"];
+  /** By whether it is simulated. */
+  readonly #ownWorkers = new Map<boolean, Promise<FleetWorker>>();
+  readonly #workers: Promise<FleetWorker>[] = [];
+  #orchestrator?: Promise<Orchestrator>;
+  #metrics?: Promise<Metrics>;
+  #closing?: Promise<void>;
+
+  static async open(options: TaskyardOptions = {}): Promise<Taskyard> {
+    return new Taskyard(await openProject(options), options.worker ?? {});
+  }
+
+  private constructor(project: Project, worker: TaskyardOptions["worker"]) {
+    this.#project = project;
+    this.#ownWorkerOptions = worker;
+  }
+
+  /** Whether Redis is the folder's embedded one, which no other machine can reach. */
+  get embedded(): boolean {
+    return this.#project.embedded !== undefined;
+  }
+
+  /** Checks and stores a run, and drives it from this process unless it is detached. */
+  async start(options: RunOptions): Promise<Run> {
+    options.signal?.throwIfAborted();
+    const owner = options.detach ? undefined : newOwner();
+    const [{ createRun }] = await Promise.all([import("./create-run.ts"), owner && this.#orchestrating()]);
+    const keys = await createRun(this.#project.store, this.#project.config, options, owner);
+    return this.#attend(keys, options, owner);
+  }
+
+  /** Continues a paused run, or one whose process died. If another process drives it, this one stands by. */
+  async resume(id: string, options: AttendOptions = {}): Promise<Run> {
+    checked(attendOptionsSchema, options, "The options");
+    const keys = new RunKeys(this.#project.store, id);
+    const before = await resumeRun(keys, mergeBudgets((await readState(keys)).budget, options.budget));
+    const goesOn = before === "paused" || isActive(before);
+    return this.#attend(keys, options, goesOn && !options.detach ? newOwner() : undefined);
+  }
+
+  /** Starts a new run on the same input, with today's config, and pays only for the tasks that differ or failed. */
+  async retry(id: string, options: RetryOptions = {}): Promise<Run> {
+    const keys = new RunKeys(this.#project.store, id);
+    const { script, input, simulated } = await readSpec(keys);
+    const rows = input ? storedRows(keys, input) : undefined;
+    return this.start({ ...options, script: options.script ?? script, rows, reuse: id, simulate: simulated });
+  }
+
+  async run(id: string): Promise<Run> {
+    const keys = new RunKeys(this.#project.store, id);
+    return new Run(keys, await readSpec(keys));
+  }
+
+  /** Newest first. */
+  async runs({ offset = 0, count = 50 } = {}): Promise<RunReport[]> {
+    const { store } = this.#project;
+    const [listed, workers] = await Promise.all([
+      readListed(store, await listRunIds(store, offset, count)),
+      readWorkers(store),
+    ]);
+    const reports = listed.map(async ({ run, spec }) =>
+      buildReport(run.id, spec, await readState(run), workers),
+    );
+    return (await Promise.all(reports.map((report) => report.catch(skipUnreadable)))).filter(
+      (report) => report !== undefined,
+    );
+  }
+
+  /** Deletes every run created longer ago than `age`, such as `"30d"`, that is not active. Returns their ids. */
+  deleteOlderThan(age: string): Promise<string[]> {
+    const beforeMs = Date.now() - checked(ageSchema, age, `"${age}"`);
+    return removeRunsBefore(this.#project.store, beforeMs, ({ status }) => !isActive(status));
+  }
+
+  /** The live workers and servers. */
+  fleet(): Promise<Member[]> {
+    return readMembers(this.#project.store);
+  }
+
+  /** Joins the fleet. `close` stops the worker too. */
+  startWorker(options: WorkerOptions = {}): Promise<FleetWorker> {
+    const { store, config } = this.#project;
+    this.#metrics ??= import("../shared/telemetry/metrics.ts").then(({ Metrics }) => new Metrics());
+    const starting = Promise.all([import("./fleet-worker.ts"), this.#metrics]).then(
+      ([{ startFleetWorker }, metrics]) => startFleetWorker({ store, config, metrics }, options),
+    );
+    this.#workers.push(starting);
+    return starting;
+  }
+
+  /** Stops its workers gracefully. Runs that it was driving stay active, for `resume` or a server to take over. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #close(): Promise<void> {
+    const { store, embedded } = this.#project;
+    await Promise.allSettled([
+      this.#orchestrator?.then((orchestrator) => orchestrator.close()),
+      ...this.#workers.map(async (worker) => (await worker).stop()),
+    ]);
+    await store.close();
+    await embedded?.release();
+  }
+
+  #orchestrating(): Promise<Orchestrator> {
+    return (this.#orchestrator ??= import("../orchestrator/orchestrator.ts").then(
+      ({ Orchestrator }) => new Orchestrator(),
+    ));
+  }
+
+  async #ensureOwnWorker(simulate: boolean): Promise<void> {
+    if (!this.#ownWorkerOptions) return;
+    if (!this.#ownWorkers.has(simulate))
+      this.#ownWorkers.set(simulate, this.startWorker({ ...this.#ownWorkerOptions, simulate }));
+    await this.#ownWorkers.get(simulate);
+  }
+
+  /** Drives the run from here, if there is an `owner` to do so as. */
+  async #attend(keys: RunKeys, { signal, onLog }: AttendOptions, owner: string | undefined): Promise<Run> {
+    const spec = await readSpec(keys);
+    const cancel = (): void => void new Run(keys, spec).cancel().catch(() => {});
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+    if (!owner) return new Run(keys, spec);
+
+    const [orchestrator] = await Promise.all([this.#orchestrating(), this.#ensureOwnWorker(spec.simulated)]);
+    const interrupt = new AbortController();
+    const onFollow = (other: string): void =>
+      this.#project.notify(
+        `Run ${keys.id} is held by ${other.split("#")[0]}. Following it, and taking over if that is gone.`,
+      );
+    const done = orchestrator
+      .drive(keys, { owner, interrupt: interrupt.signal, onLog, onFollow })
+      .then(() => this.#applyRetention())
+      .finally(() => signal?.removeEventListener("abort", cancel));
+    // Whoever waits for the run gets its error; a caller who doesn't is not brought down by it.
+    done.catch(() => {});
+    return new Run(keys, spec, { done, interrupt });
+  }
+
+  async #applyRetention(): Promise<void> {
+    const { store, config } = this.#project;
+    if (config.retentionMs === undefined || this.#closing) return;
+    const beforeMs = Date.now() - config.retentionMs;
+    await removeRunsBefore(store, beforeMs, ({ finishedAt }) => finishedAt !== null && finishedAt < beforeMs);
+  }
+}
