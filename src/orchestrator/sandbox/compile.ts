@@ -20,7 +20,7 @@ export interface CompiledScript {
   facts: ScriptFacts;
 }
 
-const MODULE_SYNTAX = /^(Import|Export)/;
+const MODULE_SYNTAX = /^(Import|Export).*(Declaration|Expression)$/;
 const RETURN = " return ";
 
 /** Throws a `ScriptError` for whatever is sure to fail, so that nothing is started or spent. */

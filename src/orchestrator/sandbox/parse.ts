@@ -41,6 +41,8 @@ export function parseScript(source: string): ParsedScript {
   const typed = stripped instanceof ScriptError ? stripped : parseJavaScript(stripped);
   if (!(typed instanceof ScriptError)) return typed;
   if (!(plain instanceof ScriptError)) return plain;
+  // To the stripper, a stray brace closes the function that it reads the script in.
+  if (code.split("\n")[plain.line - 1]?.[plain.column - 1] === "}") throw plain;
   // The reading that got further is the language that the author meant.
   const typedGotFurther = (typed.line - plain.line || typed.column - plain.column) > 0;
   throw typedGotFurther || /not supported|import or export/.test(typed.problem) ? typed : plain;
@@ -69,6 +71,12 @@ function stripTypes(code: string): string | ScriptError {
     const stripped = amaro.transformSync(before + code + after, { mode: "strip-only" });
     return stripped.code.slice(before.length, -after.length);
   } catch (error) {
+    // Its columns count a tab or a wide character as several, so ask again without any.
+    const narrow = code
+      .replace(/[^\S\r\n]/g, " ")
+      .replace(/[^\p{ASCII}]/gu, (wide) => "x".repeat(wide.length));
+    const again = narrow === code ? undefined : stripTypes(narrow);
+    if (again instanceof ScriptError) return again;
     const { message, startLine = 2, startColumn = 0 } = error as StripFailure;
     const text = code.split("\n")[startLine - 2];
     if (text === undefined) return ScriptError.at(code, code.length, "Unexpected end of the script");

@@ -57,6 +57,7 @@ const rowPrototype: object = new Proxy(
 
 export function parseRow(text: JsonText): unknown {
   noteData(text);
+  latestValue = "";
   const row: unknown = parse(text);
   return typeof row === "object" && row !== null && !Array.isArray(row)
     ? Object.setPrototypeOf(row, rowPrototype)
@@ -67,9 +68,9 @@ export function checkDescription(description: unknown): void {
   if (!miss) return;
   if (description === undefined) stop(miss.name);
   if (typeof description !== "string" || !description.includes(WORD)) return;
-  const inData = dataHasWord ? Math.max(countWord(JSON.stringify(miss.row)), countWord(latestValue)) : 0;
-  // Data may be quoted more than once, so a row that has the word proves nothing.
-  if (inData === 0 && countWord(description) > wordsInScript) stop(miss.name);
+  const isInData = dataHasWord && (latestValue.includes(WORD) || JSON.stringify(miss.row).includes(WORD));
+
+  if (!isInData && countWord(description) > wordsInScript) stop(miss.name);
 }
 
 /** `row.body.trim()` would throw on every row. */

@@ -26,6 +26,7 @@ export function makeDeterministic(): void {
   for (const name of REMOVED_GLOBALS) Reflect.deleteProperty(globalThis, name);
   replaceDate();
   replaceFormatterClock();
+  replaceArrayBuffer();
   Math.random = random;
 }
 
@@ -52,6 +53,13 @@ function replaceFormatterClock(): void {
   prototype.formatToParts = function (date: Date | number = clock.nowMs) {
     return real.formatToParts.value!.call(this, date);
   };
+}
+
+/** A resizable buffer's memory is outside the limit, so whether it fits would depend on the machine. */
+function replaceArrayBuffer(): void {
+  globalThis.ArrayBuffer = ArrayBuffer.prototype.constructor = new Proxy(ArrayBuffer, {
+    construct: (RealBuffer, [byteLength], target) => Reflect.construct(RealBuffer, [byteLength], target),
+  });
 }
 
 // V8 seeds Math.random afresh in each isolate. This is the sfc32 generator, seeded for each script.

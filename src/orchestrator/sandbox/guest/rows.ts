@@ -40,7 +40,7 @@ function mapRows(fn: RowFunction): Promise<RowCounts> {
     running.add(index);
     try {
       const value = toJson(await fn(row, index), "result");
-      if (!running.delete(index)) return;
+      if (!calls.has(seq) || !running.delete(index)) return;
       counts.succeeded++;
       emit({ type: "rowValue", seq, index, value });
       resolveIfDone();
@@ -51,7 +51,7 @@ function mapRows(fn: RowFunction): Promise<RowCounts> {
   }
 
   function failRow(index: number, error: ErrorRecord): void {
-    if (!running.delete(index)) return;
+    if (!calls.has(seq) || !running.delete(index)) return;
     counts.failed++;
     emit({ type: "rowError", seq, index, error });
     resolveIfDone();

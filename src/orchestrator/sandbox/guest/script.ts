@@ -18,12 +18,16 @@ export interface Call {
 export const calls = new Map<number, Call>();
 export const script = { isRunning: false, nextSeq: 0, toolCalls: 0, loggedChars: 0 };
 
+let latest: Promise<unknown> | undefined;
+
 export function begin(firstSeq: number, run: () => Promise<unknown>): void {
   calls.clear();
   Object.assign(script, { isRunning: true, nextSeq: firstSeq, toolCalls: 0, loggedChars: 0 });
-  run()
-    .then((value) => end({ type: "returned", value: toJson(value, "result") }))
-    .catch(fail);
+  const running = (latest = run());
+  // A later script can wake one that has ended, whose outcome no longer counts.
+  running
+    .then((value) => latest === running && end({ type: "returned", value: toJson(value, "result") }))
+    .catch((error: unknown) => latest === running && fail(error));
 }
 
 export function fail(error: unknown): void {
