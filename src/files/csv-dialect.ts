@@ -1,7 +1,7 @@
 import { type CsvDialect, type CsvRecord, parseRecords } from "./csv-records.ts";
 import { ContentError, quote } from "./file-errors.ts";
 import type { ReadOptions } from "./read-options.ts";
-import { isBlank } from "./table-rows.ts";
+import { isBlank } from "./table-header.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const SAMPLE_RECORDS = 50;
@@ -18,16 +18,16 @@ export function findDialect(head: string, options: ReadOptions): CsvDialect & { 
   const named = options.delimiter ?? declared;
   if (named !== undefined) return { delimiter: checkDelimiter(named), newline, firstLine };
 
-  const samples = DELIMITERS.map((delimiter) => {
+  const sample = (delimiter: string): Sample => {
     const { records } = parseRecords({ text: head + newline, line: 1 }, { delimiter, newline }, false);
     const table = records.filter(({ cells, line }) => line >= (options.headerRow ?? 1) && !isBlank(cells));
     return { delimiter, records: table.slice(0, SAMPLE_RECORDS) };
-  });
-  return {
-    delimiter: chooseDelimiter(samples, options.format === "tsv" ? "\t" : undefined),
-    newline,
-    firstLine,
   };
+  const delimiter = chooseDelimiter(DELIMITERS.map(sample), options.format === "tsv" ? "\t" : undefined);
+  // A file typed by hand may have a space after every delimiter.
+  const [plain, spaced] = [sample(delimiter).records, sample(`${delimiter} `).records];
+  const isSpaced = widthOf(spaced[0]) > 1 && countMatching(spaced, plain[0]) === spaced.length;
+  return { delimiter: isSpaced ? `${delimiter} ` : delimiter, newline, firstLine };
 }
 
 function checkDelimiter(named: string): string {

@@ -1,6 +1,6 @@
 import Papa from "papaparse";
 import { countLines } from "./decode-text.ts";
-import type { TableRecord } from "./table-rows.ts";
+import type { TableRecord } from "./table-header.ts";
 
 export interface CsvDialect {
   delimiter: string;

@@ -8,19 +8,27 @@ export async function* decodeText(
   advice: string,
 ): AsyncGenerator<string, void> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
+  let line = 1;
   const decode = (chunk: Uint8Array, stream: boolean): string => {
     try {
       decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? encoding, { fatal: true });
-      return decoder.decode(chunk, { stream });
+      const text = decoder.decode(chunk, { stream });
+      line += countLines(text, 0, text.length);
+      return text;
     } catch {
-      const cause = decoder
-        ? `it is not ${decoder.encoding} text`
-        : `${quote(encoding)} is not a known encoding`;
-      throw new ContentError(`${cause}. ${advice}`);
+      if (!decoder) throw new ContentError(`${quote(encoding)} is not a known encoding. ${advice}`);
+      const badLine = line + linesBeforeBadByte(chunk, decoder.encoding);
+      throw new ContentError(`it is not ${decoder.encoding} text. ${advice}`, badLine);
     }
   };
   for await (const chunk of bytes) yield decode(chunk, true);
   yield decode(new Uint8Array(), false);
+}
+
+function linesBeforeBadByte(chunk: Uint8Array, encoding: string): number {
+  // A chunk may start inside a character, which is no fault.
+  const text = new TextDecoder(encoding).decode(chunk).replace(/^\uFFFD+/, "");
+  return countLines(text, 0, text.indexOf("\uFFFD"));
 }
 
 /** Counts the line breaks between two offsets. */

@@ -41,6 +41,6 @@ export function explainFailure(error: unknown, action: string, lineWord = "line"
     return new UsageError(`Cannot ${action}${place}: ${error.message}`);
   }
   if (!(error instanceof Error && "syscall" in error && "code" in error)) return error;
-  const cause = SYSTEM_CAUSES[String(error.code)] ?? error.message;
-  return new UsageError(`Cannot ${action}: ${cause}`, { cause: error });
+  const cause = SYSTEM_CAUSES[String(error.code)] ?? ("path" in error ? error.message : undefined);
+  return cause === undefined ? error : new UsageError(`Cannot ${action}: ${cause}`, { cause: error });
 }

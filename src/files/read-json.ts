@@ -1,5 +1,6 @@
-import type { Json, JsonObject } from "../shared/json.ts";
+import type { JsonObject } from "../shared/json.ts";
 import { LIMITS } from "../shared/limits.ts";
+import { isObject } from "../shared/schema/values.ts";
 import { countLines } from "./decode-text.ts";
 import { ContentError, quote, rowTooLong } from "./file-errors.ts";
 import { measureObject, parseObject } from "./json-object.ts";
@@ -78,9 +79,6 @@ function unexpectedText(text: string, place: Place, line: number): ContentError 
     line,
   );
 }
-
-const isObject = (value: Json | undefined): boolean =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** An API's page, such as {"tickets": [...]}, looks just like one row that has a list in it. */
 function checkIsNotWrapper(row: JsonObject): void {

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../shared/json.ts";
+import { isObject } from "../shared/schema/values.ts";
 import type { StoredRow } from "../shared/store/rows.ts";
 import { itemsOf, type ResultSource } from "./result-source.ts";
 
@@ -86,10 +87,6 @@ class ResultColumns {
     const fields = fieldCells(isObject(result) ? result : {}, [...this.#keys]);
     return this.#hasOthers ? [isObject(result) ? "" : toCell(result), ...fields] : fields;
   }
-}
-
-function isObject(value: Json): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function fieldCells(object: JsonObject, keys: string[]): Cell[] {

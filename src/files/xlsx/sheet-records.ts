@@ -1,5 +1,5 @@
 import { ContentError } from "../file-errors.ts";
-import type { TableRecord } from "../table-rows.ts";
+import type { TableRecord } from "../table-header.ts";
 import { StringItem, unescapeText } from "./cell-text.ts";
 import { numberPrinter } from "./number-text.ts";
 import { type Attributes, notAWorkbook, type Package, type XmlVisitor } from "./package.ts";

@@ -1,0 +1,45 @@
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect } from "vitest";
+import { readRowsFile } from "../../src/files/read-rows.ts";
+import { UsageError } from "../../src/shared/errors.ts";
+
+const root = mkdtempSync(join(tmpdir(), "taskyard-files-"));
+afterAll(() => rmSync(root, { recursive: true, force: true }));
+
+export const newFolder = () => mkdtempSync(join(root, "case-"));
+export const newPath = (name) => join(root, `${randomUUID()}-${name}`);
+
+export function save(name, content) {
+  const path = newPath(name);
+  writeFileSync(path, content);
+  return path;
+}
+
+export const readAll = (path, options?) => Array.fromAsync(readRowsFile(path, options));
+export const rowsOf = (name, content, options?) => readAll(save(name, content), options);
+
+/** The message of the `UsageError` that a promise must reject with. */
+export async function refusal(promise) {
+  const error = await promise.catch((reason) => reason);
+  expect(error).toBeInstanceOf(UsageError);
+  return error.message;
+}
+
+/** A run's rows, two to a page. Each is `[input, result]`, or `[input, undefined, error]`. */
+export function storedRows(entries) {
+  const rows = entries.map(([input, result, error], index) => ({
+    row: index + 1,
+    input: JSON.stringify(input),
+    ...(error ? { status: "failed", error } : { status: "succeeded", result: JSON.stringify(result) }),
+  }));
+  return {
+    kind: "rows" as const,
+    columns: Object.keys(entries[0]?.[0] ?? {}),
+    async *pages() {
+      for (let at = 0; at < rows.length; at += 2) yield rows.slice(at, at + 2);
+    },
+  };
+}
