@@ -12,6 +12,7 @@ import type { Command, Delivery, SandboxSettings } from "./protocol.ts";
 
 const LEAST_MEMORY_MIB = 8;
 const COPY = { arguments: { copy: true } } as const;
+const COPY_RESULT = { result: { copy: true } } as const;
 
 const compiledScripts = new LRUCache<string, CompiledScript>({
   max: 100,
@@ -58,7 +59,7 @@ export class ScriptIsolate {
       this.#enter(delivery);
       let piece: string;
       do {
-        piece = this.#call(this.#guest.collect) as string;
+        piece = String(this.#call(this.#guest.collect, undefined, COPY_RESULT));
         this.#activity.write(piece);
       } while (piece.endsWith(" "));
     } catch (error) {
@@ -118,7 +119,11 @@ export class ScriptIsolate {
     );
   }
 
-  #call(guestFunction: IsolatedVm.Reference, args?: unknown[], options?: typeof COPY): unknown {
+  #call(
+    guestFunction: IsolatedVm.Reference,
+    args?: unknown[],
+    options?: IsolatedVm.ReferenceApplyOptions,
+  ): unknown {
     this.#activity.beginStretch();
     try {
       return guestFunction.applySync(undefined, args, options);

@@ -62,10 +62,17 @@ export function rows(timeMs: number, seq: number, start: number, texts: JsonText
   calls.get(seq)?.rows?.(start, texts, last);
 }
 
+/**
+ * isolated-vm hands a longer string to the host as external memory that the host's collector doesn't
+ * know of, and so never frees. Inside an array it is copied to the host's heap.
+ */
+const LONGEST_BARE_CHARS = 511;
+
 /** The commands since the last call. While the text ends with a space, call again. */
-export function collect(): string {
+export function collect(): string | [string] {
   stretch.descriptionChars = 0;
-  return failStuck() ? " " : takePiece();
+  const piece = failStuck() ? " " : takePiece();
+  return piece.length > LONGEST_BARE_CHARS ? [piece] : piece;
 }
 
 function close(timeMs: number, seq: number): Call | undefined {
