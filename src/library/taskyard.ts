@@ -93,10 +93,8 @@ export class Taskyard {
   /** Newest first. */
   async runs({ offset = 0, count = 50 } = {}): Promise<RunReport[]> {
     const { store } = this.#project;
-    const [listed, workers] = await Promise.all([
-      readListed(store, await listRunIds(store, offset, count)),
-      readWorkers(store),
-    ]);
+    const ids = await listRunIds(store, offset, count);
+    const [listed, workers] = await Promise.all([readListed(store, ids), readWorkers(store)]);
     const reports = listed.map(async ({ run, spec }) =>
       buildReport(run.id, spec, await readState(run), workers),
     );

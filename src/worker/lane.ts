@@ -20,8 +20,8 @@ export interface LaneOptions {
   /** Ends the fetching. Jobs already taken go on. */
   stop: AbortSignal;
   /** Is given one slot with the job, and gives it back. */
-  handle(job: Job): Promise<JobEnd>;
-  onError(error: unknown): void;
+  handle: (job: Job) => Promise<JobEnd>;
+  onError: (error: unknown) => void;
 }
 
 /** Feeds a worker from one queue. It takes a job only when there is a free slot, and the role's limits allow one. */
@@ -30,7 +30,7 @@ export class Lane {
   readonly #source: JobSource;
   readonly #inFlight = new Set<Promise<void>>();
   readonly #fetching: Promise<void>;
-  #waitingForWork?: Promise<void>;
+  #listening = false;
   #wake = (): void => {};
   #jobEnded = false;
 
@@ -100,15 +100,17 @@ export class Lane {
       : { granted: wanted, waitMs: 0 };
   }
 
+  /** A wait on the queue can't be called off, so one that is left over from an earlier call serves this one too. */
   #untilWork(): Promise<void> {
-    this.#waitingForWork ??= this.#source
-      .untilWork()
-      .catch(() => sleep(AFTER_ERROR_MS, undefined, { ref: false }))
-      .then(() => {
-        this.#waitingForWork = undefined;
-        this.#wake();
-      });
+    if (!this.#listening) void this.#listen();
     return new Promise((resolve) => (this.#wake = resolve));
+  }
+
+  async #listen(): Promise<void> {
+    this.#listening = true;
+    await this.#source.untilWork().catch(() => sleep(AFTER_ERROR_MS, undefined, { ref: false }));
+    this.#listening = false;
+    this.#wake();
   }
 
   #start(job: Job): void {

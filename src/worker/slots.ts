@@ -1,7 +1,7 @@
 interface Waiter {
   least: number;
   most: number;
-  grant(count: number): void;
+  grant: (count: number) => void;
 }
 
 /** A worker's room for tasks in flight. Callers are served in turn, so no role starves another. */

@@ -25,12 +25,6 @@ const ENQUEUE_AGAIN_MS = 5000;
 /** How long to wait for the journal before looking at the run again. */
 const WAIT_MS = { ramping: 5, backlog: 50, idle: 250 };
 
-const STUCK = {
-  name: "Error",
-  message:
-    "The script is waiting for a promise that nothing can settle. Do its rows wait for rows that come after them?",
-};
-
 /** One script of a run: a stretch of its journal. */
 export interface Segment {
   /** Tells it from the run's other scripts. */
@@ -142,7 +136,6 @@ class ScriptDriver {
 
     const quiet = tasks.openCount + this.#firing.size === 0 && !feeds.values().some((feed) => feed.releasing);
     const capped = allowance === 0 && (tasks.backlogCount > 0 || timers.nextDueMs <= nowMs);
-    if (quiet && tasks.backlogCount + timers.count === 0) this.#script.end = { ok: false, error: STUCK };
 
     await this.#store({
       tasks: opening,
@@ -152,7 +145,7 @@ class ScriptDriver {
     });
     await this.#enqueue([...this.#view.opened, ...this.#sweep(nowMs)]);
 
-    if (this.#script.end || this.#view.status !== "running") return 0;
+    if (this.#view.status !== "running") return 0;
     const waitMs =
       tasks.backlogCount === 0 ? WAIT_MS.idle : opening.length > 0 ? WAIT_MS.ramping : WAIT_MS.backlog;
     return capped ? waitMs : Math.min(waitMs, timers.nextDueMs - nowMs);

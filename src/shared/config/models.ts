@@ -34,6 +34,16 @@ export function resolveEndpoints(config: CheckedConfig, env: NodeJS.ProcessEnv):
   return endpoints;
 }
 
+/** Models' names have a digit or a mark in them. A plain word, beside `models`, is a mistyped key. */
+export function checkModelKey(choice: unknown, { models }: CheckedConfig, place: string): void {
+  const keys = Object.keys(models);
+  if (typeof choice !== "string" || !/^[a-z]+$/i.test(choice) || keys.length === 0 || keys.includes(choice))
+    return;
+  throw new UsageError(
+    `${place}: "${choice}" is not a key of models, which has ${keys.join(", ")}. For a model of that name, add an entry there.`,
+  );
+}
+
 /** The role's own choice, else the config's, else the only entry of `models`. */
 export function chooseModel(role: CheckedRole, config: CheckedConfig): string | BaseChatModel | undefined {
   const keys = Object.keys(config.models);

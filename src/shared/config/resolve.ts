@@ -1,7 +1,7 @@
 import { UsageError } from "../errors.ts";
 import { digest } from "../tasks/fingerprint.ts";
 import { checked } from "./check.ts";
-import { chooseModel, pinModel, resolveEndpoints } from "./models.ts";
+import { checkModelKey, chooseModel, pinModel, resolveEndpoints } from "./models.ts";
 import type { Endpoint, Role } from "./roles.ts";
 import { type CheckedConfig, type CheckedRole, configSchema, roleSchema } from "./schema.ts";
 
@@ -22,6 +22,7 @@ export async function resolveConfig(
   env: NodeJS.ProcessEnv,
 ): Promise<Config> {
   const config = checked(configSchema, written, source);
+  checkModelKey(config.model, config, `${source}: model`);
   const roles = new Map<string, Role>();
   for (const [index, role] of withGeneralPurpose(config).entries()) {
     if (roles.has(role.name)) {
@@ -29,6 +30,7 @@ export async function resolveConfig(
         `${source}: subagents[${index}].name: two roles are called "${role.name}". Rename one.`,
       );
     }
+    checkModelKey(role.model, config, `${source}: subagents[${index}].model`);
     roles.set(role.name, await resolveRole(role, config));
   }
   const { namespace, interpreter, budget, retention: retentionMs } = config;

@@ -1,0 +1,160 @@
+import { describe, expect, test } from "vitest";
+import { createProject, ECHO_ROWS, gate, runScript, tickets } from "../support/project.ts";
+
+const ask = (description: string) =>
+  `task({ description: ${JSON.stringify(description)}, subagentType: "echo" })`;
+
+describe("a script", () => {
+  test("gets each task's own answer, and two identical calls are two tasks", async () => {
+    const project = await createProject({ model: ({ user, index }) => `${user}${index}` });
+    const summary = await runScript(
+      await project.open(),
+      `[await ${ask("a")}, await ${ask("a")}, await ${ask("b")}]`,
+    );
+    expect(summary).toMatchObject({
+      status: "completed",
+      result: ["a0", "a1", "b2"],
+      tasks: { total: 3, succeeded: 3, failed: 0, cancelled: 0, reused: 0 },
+      usage: { inputTokens: 300, outputTokens: 30, costUsd: 0.00036 },
+    });
+  });
+
+  test("catches a TaskError with its code, role and id, also when it rejects before the await", async () => {
+    const project = await createProject({
+      model: ({ user }) => (user === "bad" ? { refusal: "No." } : "fine"),
+    });
+    const script = `
+      const early = ${ask("bad")};
+      await ${ask("slow")}; await new Promise((done) => setTimeout(done, 100));
+      try { await early } catch (e) { return [e instanceof TaskError, e.code, e.subagentType, e.taskId] }`;
+    const summary = await runScript(await project.open(), script, { id: "early" });
+    expect(summary.result).toEqual([true, "refused", "echo", "early/0"]);
+  });
+
+  test("may wait for a task for longer than its time limit", async () => {
+    const slow = () => new Promise<string>((done) => setTimeout(done, 1500, "late"));
+    const project = await createProject({
+      model: slow,
+      config: { interpreter: { executionTimeoutMs: 500 } },
+    });
+    expect((await runScript(await project.open(), `await ${ask("a")}`)).result).toBe("late");
+  });
+
+  test("that spins or eats memory is stopped, and a run beside it goes on", async () => {
+    const held = gate();
+    const config = { interpreter: { executionTimeoutMs: 1500, memoryLimitBytes: 16 << 20 } };
+    const project = await createProject({ model: () => held.opened.then(() => "ok"), config });
+    const yard = await project.open();
+    const neighbour = await yard.start({ script: `globalThis.mine = 1; [await ${ask("a")}, mine]` });
+    const spinning = await runScript(yard, "globalThis.mine = 2; await null; while (true) {}");
+    const hungry = await runScript(yard, "const all = []; while (true) all.push(new Array(1e5).fill(1.5));");
+    held.open();
+    expect(spinning).toMatchObject({
+      status: "failed",
+      error: { message: expect.stringContaining("executionTimeoutMs") },
+    });
+    expect(hungry).toMatchObject({
+      status: "failed",
+      error: { message: expect.stringContaining("memoryLimitBytes") },
+    });
+    expect((await neighbour.wait()).result).toEqual(["ok", 1]);
+  });
+
+  test("with an invalid schema queues nothing", async () => {
+    const project = await createProject();
+    const script = `await task({ description: "a", subagentType: "echo", responseSchema: { type: "strng" } })`;
+    const summary = await runScript(await project.open(), script);
+    expect(summary).toMatchObject({ status: "failed", tasks: { total: 0 }, error: { line: 1 } });
+    expect(project.provider.requests).toEqual([]);
+  });
+
+  test("that ends withdraws its queued tasks, and stores the replies in flight", async () => {
+    const held = gate();
+    const project = await createProject({
+      model: ({ user }) => (user === "quick" ? "won" : held.opened.then(() => "late")),
+    });
+    const yard = await project.open({ worker: { concurrency: 2 } });
+    const logs: string[] = [];
+    const script = `
+      await ${ask("quick")};
+      for (let i = 0; i < 100; i++) task({ description: "slow " + i, subagentType: "echo" });
+      await Promise.race([${ask("slow")}, new Promise((done) => setTimeout(done, 500))]);
+      console.log("ended")`;
+    const run = await yard.start({ script, onLog: ({ text }) => logs.push(text) });
+    await expect.poll(() => logs).toEqual(["ended"]);
+    held.open();
+    const { tasks, usage } = await run.wait();
+    const paid = project.provider.requests.length;
+    expect(paid).toBeLessThanOrEqual(3);
+    expect(tasks).toEqual({ total: 102, succeeded: paid, failed: 0, cancelled: 102 - paid, reused: 0 });
+    expect(usage.inputTokens).toBe(paid * 100);
+  });
+
+  test("fires timers in order, and not one that was cleared", async () => {
+    const script = `
+      const fired = [], start = Date.now();
+      setTimeout(() => fired.push("b"), 60); setTimeout(() => fired.push("a"), 30);
+      clearTimeout(setTimeout(() => fired.push("never"), 10));
+      await new Promise((done) => setTimeout(done, 90));
+      [fired, Date.now() - start >= 90]`;
+    expect((await runScript(await (await createProject()).open(), script)).result).toEqual([
+      ["a", "b"],
+      true,
+    ]);
+  });
+});
+
+describe("rows", () => {
+  test("that throw stop no other, and are grouped by cause", async () => {
+    const script = `await mapRows((row) => { if (row.id % 10 === 3) throw new RangeError("row " + row.id); return row.id; })`;
+    const { run, ...summary } = await runScript(await (await createProject()).open(), script, {
+      rows: tickets(2500),
+    });
+    expect(summary.result).toEqual({ total: 2500, succeeded: 2250, failed: 250 });
+    expect((await run.report()).failures).toMatchObject([
+      { count: 250, firstRow: 4, error: { name: "RangeError" } },
+    ]);
+    const results = await Array.fromAsync(run.results());
+    expect(results.map((row: any) => row.result ?? row.error.message)).toEqual(
+      tickets(2500).map(({ id }) => (id % 10 === 3 ? `row ${id}` : id)),
+    );
+  });
+
+  test("take a later mapRows call's values, and readRows sees them all", async () => {
+    const script = `await mapRows(() => { throw new Error("first") }); const all = await readRows(); await mapRows((_, i) => all.length - i);`;
+    const { run, rows } = await runScript(await (await createProject()).open(), script, { rows: tickets(3) });
+    expect(rows).toEqual({ total: 3, succeeded: 3, failed: 0, notRun: 0 });
+    expect((await Array.fromAsync(run.results())).map((row: any) => row.result)).toEqual([3, 2, 1]);
+  });
+
+  test("may be none", async () => {
+    const summary = await runScript(await (await createProject()).open(), ECHO_ROWS, { rows: [] });
+    expect(summary.result).toEqual({ total: 0, succeeded: 0, failed: 0 });
+  });
+
+  test("that are together far larger than the script's heap stream through it", async () => {
+    const project = await createProject({
+      model: () => "ok",
+      config: { interpreter: { memoryLimitBytes: 16 << 20 } },
+    });
+    const rows = tickets(400).map(({ text }) => ({ text: text.padEnd(100_000, "x") }));
+    expect((await runScript(await project.open(), ECHO_ROWS, { rows })).rows.succeeded).toBe(400);
+  });
+
+  test("that wait for later rows fail, and don't hang the run", async () => {
+    const project = await createProject({ config: { interpreter: { memoryLimitBytes: 8 << 20 } } });
+    const script = `const all = Promise.withResolvers(); await mapRows((_, i) => (i === 4999 ? all.resolve() : all.promise));`;
+    const summary = await runScript(await project.open(), script, { rows: tickets(5000) });
+    expect((await summary.run.report()).failures[0]!.error.message).toContain("nothing can settle");
+  });
+
+  test("read under a wrong column name cost nothing, and the columns are listed", async () => {
+    const project = await createProject();
+    const summary = await runScript(await project.open(), ECHO_ROWS, { rows: [{ Id: "1", Text: "a" }] });
+    expect(summary).toMatchObject({
+      status: "failed",
+      error: { message: expect.stringMatching(/Id.*Text/) },
+    });
+    expect(project.provider.requests).toEqual([]);
+  });
+});
