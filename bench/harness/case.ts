@@ -17,6 +17,9 @@ export async function runCase(benchCase: Case, scale: number): Promise<Figure[]>
   await using cleanUps = new AsyncDisposableStack();
   return await benchCase.run({
     scaled: (size) => Math.max(1, Math.round(size * scale)),
-    defer: (cleanUp) => cleanUps.defer(async () => void (await cleanUp())),
+    defer: (cleanUp) =>
+      cleanUps.defer(async () => {
+        await cleanUp();
+      }),
   });
 }

@@ -11,11 +11,12 @@ export interface Figure {
   target?: { atLeast?: number; atMost?: number };
 }
 
-const format = new Intl.NumberFormat("en-US", {
+const numbers = new Intl.NumberFormat("en-US", {
   maximumSignificantDigits: 3,
   maximumFractionDigits: 0,
   roundingPriority: "morePrecision",
-}).format;
+});
+const format = (amount: number) => numbers.format(amount);
 
 export function hardware(): string {
   return [
