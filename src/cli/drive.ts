@@ -4,9 +4,10 @@ import { EXIT, exitCodeOf } from "./exit-code.ts";
 import type { ProjectFlags } from "./open.ts";
 import { onStopSignal } from "./signals.ts";
 import { print, printJson, say, shellWord } from "./terminal.ts";
-import { plural } from "./view/figures.ts";
+import { plural } from "../display/figures.ts";
 import { showProgress } from "./view/progress.ts";
-import { resultText, summaryText } from "./view/summary.ts";
+import { resultText } from "../display/outcome-text.ts";
+import { summaryText } from "./view/summary.ts";
 
 export interface DriveFlags extends ProjectFlags {
   out?: string;

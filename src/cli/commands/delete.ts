@@ -2,7 +2,7 @@ import { UsageError } from "../../index.ts";
 import { EXIT } from "../exit-code.ts";
 import { openTaskyard, type ProjectFlags } from "../open.ts";
 import { say } from "../terminal.ts";
-import { plural } from "../view/figures.ts";
+import { plural } from "../../display/figures.ts";
 
 export async function action(
   id: string | undefined,

@@ -8,7 +8,8 @@ import { checkDriveFlags, type DriveFlags, seeThrough } from "../drive.ts";
 import { readScript } from "../new-run.ts";
 import { openTaskyard } from "../open.ts";
 import { print, say } from "../terminal.ts";
-import { excerpt, table } from "../view/figures.ts";
+import { excerpt } from "../../display/figures.ts";
+import { table } from "../view/table.ts";
 
 /** Slow enough to watch. */
 const DEMO_WORKER = { concurrency: 12, simulatedLatencyMs: 250 };

@@ -2,7 +2,8 @@ import type { RunReport } from "../../index.ts";
 import { EXIT } from "../exit-code.ts";
 import { openTaskyard, type ProjectFlags } from "../open.ts";
 import { print, printJson, say } from "../terminal.ts";
-import { cost, excerpt, number, table } from "../view/figures.ts";
+import { cost, excerpt, number } from "../../display/figures.ts";
+import { table } from "../view/table.ts";
 
 const HEADER = ["run", "status", "created", "script", "tasks", "failed", "cost"];
 

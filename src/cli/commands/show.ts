@@ -2,7 +2,8 @@ import { type Run, UsageError } from "../../index.ts";
 import { EXIT } from "../exit-code.ts";
 import { openTaskyard, type ProjectFlags } from "../open.ts";
 import { print, printJson } from "../terminal.ts";
-import { resultText, summaryText } from "../view/summary.ts";
+import { resultText } from "../../display/outcome-text.ts";
+import { summaryText } from "../view/summary.ts";
 import { taskText } from "../view/task.ts";
 
 interface ShowFlags extends ProjectFlags {

@@ -1,7 +1,8 @@
 import type { Run, RunReport } from "../../index.ts";
 import { inert, redirectSaying, say } from "../terminal.ts";
-import { cost, duration, number, table } from "./figures.ts";
-import { Pace } from "./pace.ts";
+import { cost, duration, number, rate } from "../../display/figures.ts";
+import { table } from "./table.ts";
+import { Pace } from "../../display/pace.ts";
 
 const PLAIN_LINE_MS = 5000;
 /** A notice is shown once it has stood this long, so that a worker that is just starting causes none. */
@@ -13,7 +14,7 @@ function statusLine({ summary, mapsRows }: RunReport, { tasksPerSecond, leftMs }
     mapsRows && `${number(rows.succeeded + rows.failed)} of ${number(rows.total)} rows`,
     `${number(tasks.succeeded)} tasks done`,
     tasks.failed > 0 && `${number(tasks.failed)} failed`,
-    `${tasksPerSecond < 10 ? tasksPerSecond.toFixed(1) : number(tasksPerSecond)} tasks/s`,
+    `${rate(tasksPerSecond)} tasks/s`,
     leftMs !== undefined && `${duration(leftMs)} left`,
     `${simulated ? "simulated " : ""}cost ${cost(usage.costUsd)}`,
   ]

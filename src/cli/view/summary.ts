@@ -1,15 +1,9 @@
-import type { ErrorRecord, FailureGroup, Json, RunReport } from "../../index.ts";
-import { cost, duration, excerpt, number, plural, table } from "./figures.ts";
+import type { FailureGroup, RunReport } from "../../index.ts";
+import { cost, duration, excerpt, number, plural } from "../../display/figures.ts";
+import { table } from "./table.ts";
+import { placeOf } from "../../display/outcome-text.ts";
 
 const CAUSE_CHARS = 300;
-
-export function resultText(result: Json): string {
-  return typeof result === "string" ? result : JSON.stringify(result, undefined, 2);
-}
-
-function placeOf({ line, column }: ErrorRecord, scriptName: string): string {
-  return line === undefined ? "" : `${scriptName}: line ${line}, column ${column}: `;
-}
 
 function headline({ summary, startedAt, finishedAt }: RunReport): string {
   const { id, status, reason, simulated } = summary;

@@ -1,6 +1,6 @@
 import type { TaskReport } from "../../index.ts";
-import { cost, duration, number, plural } from "./figures.ts";
-import { resultText } from "./summary.ts";
+import { cost, duration, number, plural } from "../../display/figures.ts";
+import { resultText } from "../../display/outcome-text.ts";
 
 function section(title: string, text: string | undefined): string[] {
   return text ? ["", `${title}:`, text.replaceAll(/^/gm, "  ")] : [];

@@ -1,4 +1,4 @@
-import type { RunSummary } from "../../index.ts";
+import type { RunSummary } from "../index.ts";
 
 const WINDOW_MS = 20_000;
 

@@ -1,5 +1,3 @@
-import stringWidth from "string-width";
-
 export function number(value: number): string {
   return Math.round(value).toLocaleString("en-US");
 }
@@ -25,14 +23,6 @@ export function excerpt(text: string, most: number): string {
   return line.length > most ? `${line.slice(0, most - 1).toWellFormed()}…` : line;
 }
 
-/** The first `textColumns` columns are aligned left, and the rest right. */
-export function table(rows: string[][], textColumns = 1): string {
-  const widths = rows[0]!.map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, stringWidth(row[column]!)), 0),
-  );
-  const align = (cell: string, column: number): string => {
-    const padding = " ".repeat(widths[column]! - stringWidth(cell));
-    return column < textColumns ? cell + padding : padding + cell;
-  };
-  return rows.map((row) => row.map(align).join("  ").trimEnd()).join("\n");
+export function rate(perSecond: number): string {
+  return perSecond < 10 ? perSecond.toFixed(1) : number(perSecond);
 }

@@ -1,0 +1,13 @@
+import stringWidth from "string-width";
+
+/** The first `textColumns` columns are aligned left, and the rest right. */
+export function table(rows: string[][], textColumns = 1): string {
+  const widths = rows[0]!.map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, stringWidth(row[column]!)), 0),
+  );
+  const align = (cell: string, column: number): string => {
+    const padding = " ".repeat(widths[column]! - stringWidth(cell));
+    return column < textColumns ? cell + padding : padding + cell;
+  };
+  return rows.map((row) => row.map(align).join("  ").trimEnd()).join("\n");
+}
