@@ -89,6 +89,8 @@ export class ChildHandle {
       deliver: (deliveries) => {
         if (tenant.decoder.hasEnded) return Promise.resolve([]);
         if (this.#lost) return Promise.reject(this.#lost);
+        for (const delivery of deliveries)
+          if (delivery.type === "reach") tenant.decoder.reach = delivery.reach;
         const pending: Pending = { ...Promise.withResolvers(), tenant, commands: [] };
         if (this.#pending.push(pending) === 1) this.#holdParent(true);
         this.#send({ type: "deliver", id, deliveries });

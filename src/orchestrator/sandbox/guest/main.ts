@@ -3,34 +3,32 @@
 import type { ErrorRecord } from "../../../shared/errors.ts";
 import type { JsonText } from "../../../shared/json.ts";
 import type { ScriptFacts } from "../compile.ts";
-import type { SandboxSettings } from "../protocol.ts";
+import type { Reach } from "../protocol.ts";
 import { noteData, noteScript, setColumns } from "./columns.ts";
 import { scriptConsole } from "./console.ts";
 import { clock, makeDeterministic, seedRandom } from "./determinism.ts";
 import { insertionsByScript, TaskError } from "./errors.ts";
 import { takePiece } from "./outbox.ts";
-import { createRowReaders } from "./rows.ts";
+import { mapRows, readRows } from "./rows.ts";
 import { defineBuiltIns, earlierValue, share, type ScriptFunction } from "./scope.ts";
-import { begin, calls, failStuck, type Call } from "./script.ts";
+import { begin, calls, failStuck, reach, type Call } from "./script.ts";
 import { createTask, stretch, type SchemaCheck } from "./task.ts";
 import { clearTimeout, setTimeout } from "./timers.ts";
 import { createTools } from "./tools.ts";
 
-export function setUp(
-  { roles, tools, maxToolCalls, columns }: SandboxSettings,
-  checkSchema: SchemaCheck,
-): void {
+let task: ReturnType<typeof createTask>;
+
+export function setUp(first: Reach, checkSchema: SchemaCheck): void {
   makeDeterministic();
-  setColumns(columns ?? []);
-  defineBuiltIns({
-    ...(roles && { task: createTask(roles, checkSchema) }),
-    ...createRowReaders(columns !== null),
-    tools: createTools(tools, maxToolCalls),
-    console: scriptConsole,
-    setTimeout,
-    clearTimeout,
-    TaskError,
-  });
+  task = createTask(checkSchema);
+  defineBuiltIns({ mapRows, readRows, console: scriptConsole, setTimeout, clearTimeout, TaskError });
+  setReach(first);
+}
+
+export function setReach(next: Reach): void {
+  Object.assign(reach, next);
+  setColumns(next.columns ?? []);
+  defineBuiltIns({ task: next.roles ? task : undefined, tools: createTools(next.tools) });
 }
 
 export function start(
@@ -48,12 +46,12 @@ export function start(
 }
 
 export function resolve(timeMs: number, seq: number, value: JsonText): void {
-  noteData(value);
+  if (calls.has(seq)) noteData(value);
   close(timeMs, seq)?.resolve?.(value);
 }
 
 export function reject(timeMs: number, seq: number, error: ErrorRecord): void {
-  noteData(error.message);
+  if (calls.has(seq)) noteData(error.message);
   close(timeMs, seq)?.reject?.(error);
 }
 

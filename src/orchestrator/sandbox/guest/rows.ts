@@ -1,7 +1,7 @@
 import type { ErrorRecord } from "../../../shared/errors.ts";
 import { checkRowError, parseRow } from "./columns.ts";
 import { errorFrom, recordOf } from "./errors.ts";
-import { calls, emit, open, stuckError } from "./script.ts";
+import { calls, emit, open, reach, stuckError } from "./script.ts";
 import { toJson } from "./to-json.ts";
 
 type RowFunction = (row: unknown, index: number) => unknown;
@@ -12,25 +12,23 @@ interface RowCounts {
   failed: number;
 }
 
-export function createRowReaders(hasInput: boolean) {
-  function requireInput(caller: string): void {
-    if (!hasInput) throw new Error(`${caller}(): this run has no input, pass --input FILE.`);
-  }
-  return {
-    async mapRows(fn: unknown): Promise<RowCounts> {
-      requireInput("mapRows");
-      if (typeof fn !== "function")
-        throw new TypeError("mapRows() takes a function: mapRows(async (row) => ...).");
-      return await mapRows(fn as RowFunction);
-    },
-    async readRows(): Promise<unknown[]> {
-      requireInput("readRows");
-      return await readRows();
-    },
-  };
+function requireInput(caller: string): void {
+  if (!reach.columns) throw new Error(`${caller}(): this run has no input, pass --input FILE.`);
 }
 
-function mapRows(fn: RowFunction): Promise<RowCounts> {
+export async function mapRows(fn: unknown): Promise<RowCounts> {
+  requireInput("mapRows");
+  if (typeof fn !== "function")
+    throw new TypeError("mapRows() takes a function: mapRows(async (row) => ...).");
+  return await mapEach(fn as RowFunction);
+}
+
+export async function readRows(): Promise<unknown[]> {
+  requireInput("readRows");
+  return await readAll();
+}
+
+function mapEach(fn: RowFunction): Promise<RowCounts> {
   const { promise, resolve, reject } = Promise.withResolvers<RowCounts>();
   const counts = { total: 0, succeeded: 0, failed: 0 };
   const running = new Set<number>();
@@ -87,7 +85,7 @@ function mapRows(fn: RowFunction): Promise<RowCounts> {
   return promise;
 }
 
-function readRows(): Promise<unknown[]> {
+function readAll(): Promise<unknown[]> {
   const { promise, resolve, reject } = Promise.withResolvers<unknown[]>();
   const all: unknown[] = [];
   const seq = open({

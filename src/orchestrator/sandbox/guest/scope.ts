@@ -9,13 +9,16 @@ export type ScriptFunction = (
   earlier: (name: string) => unknown,
 ) => Promise<unknown>;
 
-let builtIn = new Set<string>();
+const builtIn = new Set(Object.getOwnPropertyNames(globalThis));
 let replaced: { name: string; get: () => unknown; earlier: PropertyDescriptor | undefined }[] = [];
 
-/** A script may shadow these, but the next script gets them back. */
-export function defineBuiltIns(globals: object): void {
-  Object.assign(globalThis, globals);
-  builtIn = new Set(Object.getOwnPropertyNames(globalThis));
+/** A script may shadow these, but the next script gets them back. `undefined` removes one. */
+export function defineBuiltIns(globals: Record<string, unknown>): void {
+  for (const [name, value] of Object.entries(globals)) {
+    builtIn.add(name);
+    if (value === undefined) Reflect.deleteProperty(globalThis, name);
+    else Reflect.set(globalThis, name, value);
+  }
 }
 
 export function share(bindings: Binding[]): void {

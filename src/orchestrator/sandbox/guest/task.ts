@@ -3,9 +3,9 @@ import { LIMITS } from "../../../shared/limits.ts";
 import { checkDescription } from "./columns.ts";
 import { inspect } from "./inspect.ts";
 import { post } from "./outbox.ts";
-import { request, script } from "./script.ts";
+import { reach, request, script } from "./script.ts";
 import { toJson } from "./to-json.ts";
-import { cut, listOf, quoted, unknownRole } from "./wording.ts";
+import { listOf, quoted, unknownRole } from "./wording.ts";
 
 export type SchemaCheck = (schema: JsonText) => string | undefined;
 
@@ -17,10 +17,7 @@ const { stringify } = JSON;
 
 export const stretch = { descriptionChars: 0 };
 
-export function createTask(
-  roles: string[],
-  checkSchema: SchemaCheck,
-): (options: unknown) => Promise<unknown> {
+export function createTask(checkSchema: SchemaCheck): (options: unknown) => Promise<unknown> {
   const slots = new Map<JsonText, number>();
 
   function slotOf(schema: unknown): number {
@@ -46,13 +43,12 @@ export function createTask(
       if (!KEYS.includes(key))
         throw new TypeError(`task(): there is no key ${quoted(key)}. The keys are: ${listOf(KEYS)}.`);
     }
+    const roles = reach.roles ?? [];
     const given = options as Record<string, unknown>;
     const description = descriptionFrom(given.description);
     const role = either(given.subagentType, given.subagent_type, "subagentType and subagent_type");
     if (typeof role !== "string") {
-      throw new TypeError(
-        `task(): subagentType is ${cut(inspect(role), 100)}. The roles are: ${listOf(roles)}.`,
-      );
+      throw new TypeError(`task(): subagentType is ${kindOf(role)}. The roles are: ${listOf(roles)}.`);
     }
     if (!roles.includes(role)) throw new TypeError(`task(): ${unknownRole(role, roles)}`);
     const label = labelFrom(given.label);
@@ -70,6 +66,12 @@ export function createTask(
   };
 }
 
+/** Not the value itself, which may be a row, since the main agent reads these errors. */
+function kindOf(value: unknown): string {
+  if (value == null) return String(value);
+  return Array.isArray(value) ? "an array" : typeof value === "object" ? "an object" : `a ${typeof value}`;
+}
+
 function either(value: unknown, alias: unknown, names: string): unknown {
   if (value != null && alias != null && value !== alias)
     throw new TypeError(`task(): ${names} differ. Give one.`);
@@ -79,7 +81,7 @@ function either(value: unknown, alias: unknown, names: string): unknown {
 function descriptionFrom(value: unknown): string {
   checkDescription(value);
   if (typeof value !== "string" || value.trim() === "") {
-    const found = typeof value === "string" ? "empty" : cut(inspect(value), 100);
+    const found = typeof value === "string" ? "empty" : kindOf(value);
     throw new TypeError(`task(): description is ${found}. It must be a string that says what to do.`);
   }
   if (value.length > LIMITS.descriptionChars) {

@@ -1,15 +1,14 @@
-import { request, script } from "./script.ts";
+import { reach, request, script } from "./script.ts";
 import { toJson } from "./to-json.ts";
-import { listOf, quoted } from "./wording.ts";
+import { listOf, nameInScripts, quoted } from "./wording.ts";
 
-export function camelCase(name: string): string {
-  return name.replace(/(?<=[^-_. ])[-_. ]+([^-_. ])/g, (_, letter: string) => letter.toUpperCase());
-}
-
-export function createTools(names: string[], maxCalls: number | null): object {
+export function createTools(names: string[]): object {
   const caller =
     (name: string) =>
     async (args: unknown = {}) => {
+      const { tools, maxToolCalls: maxCalls } = reach;
+      if (!tools.includes(name))
+        throw new TypeError(`The tool ${quoted(name)} is no longer in interpreter.ptc.`);
       if (maxCalls !== null && script.toolCalls >= maxCalls) {
         throw new RangeError(
           `A script may make ${maxCalls} tool calls. Make fewer, or raise interpreter.maxPtcCalls.`,
@@ -19,12 +18,7 @@ export function createTools(names: string[], maxCalls: number | null): object {
       script.toolCalls++;
       return await request((seq) => ({ type: "tool", seq, name, args: text }));
     };
-  // Where two names have one camelCase form, each keeps its real name.
-  const isAmbiguous = (name: string) =>
-    names.some((other) => other !== name && camelCase(other) === camelCase(name));
-  const tools = Object.fromEntries(
-    names.map((name) => [isAmbiguous(name) ? name : camelCase(name), caller(name)]),
-  );
+  const tools = Object.fromEntries(names.map((name) => [nameInScripts(name, names), caller(name)]));
   return new Proxy(tools, {
     get(target, key) {
       if (typeof key === "symbol" || key in target || key === "then" || key === "toJSON")

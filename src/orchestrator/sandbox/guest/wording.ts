@@ -18,3 +18,14 @@ export function cut(text: string, maxChars: number): string {
 export function unknownRole(role: string, roles: string[]): string {
   return `there is no role ${quoted(role)}. The roles are: ${listOf(roles)}.`;
 }
+
+function camelCase(name: string): string {
+  return name.replace(/(?<=[^-_. ])[-_. ]+([^-_. ])/g, (_, letter: string) => letter.toUpperCase());
+}
+
+/** Where two tools' names have one camelCase form, each keeps its real name. */
+export function nameInScripts(name: string, names: string[]): string {
+  return names.some((other) => other !== name && camelCase(other) === camelCase(name))
+    ? name
+    : camelCase(name);
+}
