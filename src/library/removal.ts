@@ -11,9 +11,9 @@ export async function removeRun({ run, spec }: ListedRun): Promise<void> {
   const status = await readStatus(run);
   if (isActive(status))
     throw new UsageError(`Run "${run.id}" is ${status}. Stop it first with "taskyard cancel ${run.id}".`);
-  // That takes a paused run's jobs out of their queues.
+  // A paused run must not be resumed while it is being deleted.
   await cancelRun(run, spec);
-  await deleteRun(run);
+  await deleteRun(run, spec);
 }
 
 /** Removes the runs created before `beforeMs` that `isDue` picks, and returns their ids. */

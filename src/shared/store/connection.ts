@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Redis, type RedisOptions } from "ioredis";
+import type { Redis, RedisOptions } from "ioredis";
 import { messageOf, UsageError } from "../errors.ts";
+import { ResendingRedis } from "./resending-redis.ts";
 
 export type RedisAddress = { url: string } | { socketPath: string };
 export type Notify = (message: string) => void;
@@ -35,7 +36,9 @@ function describe(address: RedisAddress): string {
 export async function connect(address: RedisAddress, notify: Notify): Promise<Redis> {
   const name = describe(address);
   const redis =
-    "url" in address ? new Redis(address.url, OPTIONS) : new Redis({ ...OPTIONS, path: address.socketPath });
+    "url" in address
+      ? new ResendingRedis(address.url, OPTIONS)
+      : new ResendingRedis({ ...OPTIONS, path: address.socketPath });
   try {
     await new Promise((resolve, reject) => {
       redis.on("error", reject).once("ready", resolve);

@@ -32,7 +32,8 @@ export async function cancelRun(run: RunKeys, spec: RunSpec): Promise<RunStatus 
 }
 
 /** The run must have finished, or been cancelled. */
-export async function deleteRun(run: RunKeys): Promise<void> {
+export async function deleteRun(run: RunKeys, spec: RunSpec): Promise<void> {
+  await run.store.queues.purge(run.id, spec);
   await run.redis.unlink(...RUN_PARTS.map((part) => run.key(part)));
   await removeFromIndex(run);
 }

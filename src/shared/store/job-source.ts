@@ -5,6 +5,8 @@ import type { Store } from "./store.ts";
 /** A dead worker's jobs are back in their queue within the lock's length and two checks. */
 const LOCK_MS = 7000;
 export const TEND_MS = 1500;
+/** After this long without any worker, those that are alive get as long again to take back their locks. */
+const OUTAGE_GRACE_MS = 4000;
 const BLOCK_SECONDS = 1;
 
 /** One worker's end of one queue. Jobs are fetched by hand, since BullMQ's own loop can't share slots among queues. */
@@ -68,15 +70,9 @@ export class JobSource {
 
   /** Renews this worker's locks, and returns dead workers' jobs to the queue. Call it every `TEND_MS`. */
   async tend(): Promise<void> {
-    const ids = [...this.#held];
-    if (ids.length > 0)
-      await this.#worker.extendJobLocks(
-        ids,
-        ids.map(() => this.#token),
-        LOCK_MS,
-      );
-    // Locks lapse during an outage too, so live workers get time to finish first.
-    if (!this.#store.reconnectedWithin(LOCK_MS)) await this.#worker.backend.moveStalledJobsToWait();
+    const keys = ["", "tended", "stalled-check"].map((part) => this.#worker.toKey(part));
+    await this.#store.script("hold-jobs", keys, [this.#token, LOCK_MS, OUTAGE_GRACE_MS, ...this.#held]);
+    await this.#store.write(() => this.#worker.backend.moveStalledJobsToWait());
   }
 
   async close(): Promise<void> {

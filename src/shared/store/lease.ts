@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import type { Budget } from "../config/schema.ts";
 import type { Pause } from "../tasks/outcome.ts";
 import { pairsOf } from "./connection.ts";
@@ -53,17 +54,20 @@ export class Lease {
   readonly #owner: string;
   readonly #ended = new AbortController();
   readonly #renewal = setInterval(() => this.#renew(), RENEW_MS);
-  #writes = 0;
+  #writes: number;
   #unanswered = 0;
   #lastWrite: Promise<unknown> = Promise.resolve();
 
   static async acquire(run: RunKeys, owner: string): Promise<Lease | { heldBy: string } | "stopped"> {
-    const holder = await run.script<string | null>("acquire", [owner, LEASE_MS]);
+    // Each lease numbers its writes from a place of its own, so that Redis never takes it for an earlier one of this owner.
+    const writes = randomInt(2 ** 40);
+    const holder = await run.script<string | null>("acquire", [owner, LEASE_MS, writes]);
     if (holder === null) return "stopped";
-    return holder === owner ? new Lease(run, owner) : { heldBy: holder };
+    return holder === owner ? new Lease(run, owner, writes) : { heldBy: holder };
   }
 
-  private constructor(run: RunKeys, owner: string) {
+  private constructor(run: RunKeys, owner: string, writes: number) {
+    this.#writes = writes;
     this.run = run;
     this.#owner = owner;
   }

@@ -33,8 +33,12 @@ export function queueNameOf(needs: QueueNeeds): string {
   return `${needs.role}.${needs.simulated ? "simulated" : digest(needs).slice(0, 8)}`;
 }
 
+function jobIdStart(runId: string): string {
+  return `${encodeURIComponent(runId)}~`;
+}
+
 function jobIdOf(runId: string, { seq, fingerprint }: TaskRef): string {
-  return `${encodeURIComponent(runId)}~${seq}~${fingerprint}`;
+  return `${jobIdStart(runId)}${seq}~${fingerprint}`;
 }
 
 export function parseJobId(jobId: string): JobRef {
@@ -102,6 +106,12 @@ export class Queues {
 
   async remove(runId: string, spec: RunSpec, tasks: TaskRef[]): Promise<void> {
     await Promise.all(tasks.map((task) => this.#queueOf(spec, task.role).remove(jobIdOf(runId, task))));
+  }
+
+  /** Leaves no trace of the run, not even the jobs of a worker that died. */
+  async purge(runId: string, spec: RunSpec): Promise<void> {
+    const prefixes = spec.roles.map(({ name }) => this.#queueOf(spec, name).toKey(""));
+    await Promise.all(prefixes.map((key) => this.#store.script("purge-jobs", [key], [jobIdStart(runId)])));
   }
 
   #queueOf({ roles, simulated }: RunSpec, roleName: string): Queue {

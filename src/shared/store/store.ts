@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { connect, type Notify, persistently, type RedisAddress } from "./connection.ts";
 import { luaSource } from "./lua-script.ts";
@@ -7,6 +8,7 @@ export type Argument = string | number;
 type ScriptCommand = (keyCount: number, keysAndArguments: Argument[]) => Promise<unknown>;
 
 const MAX_IDLE_READERS = 32;
+const PROBE_MS = 250;
 const REPEAT_NOTICE_MS = 30_000;
 
 /** One namespace of one Redis. Every key and script is in this folder. */
@@ -18,7 +20,7 @@ export class Store {
   readonly notify: Notify;
   readonly #readers = new Set<Redis>();
   readonly #idleReaders: Redis[] = [];
-  #reconnectedAt = Number.NEGATIVE_INFINITY;
+  #closed = false;
 
   static async open(address: RedisAddress, namespace: string, notify: Notify): Promise<Store> {
     return new Store(await connect(address, notify), namespace, notify);
@@ -28,16 +30,22 @@ export class Store {
     this.redis = redis.setMaxListeners(0);
     this.namespace = namespace;
     this.notify = withoutRepeats(notify);
-    redis.on("ready", () => (this.#reconnectedAt = performance.now()));
   }
 
   get reachable(): boolean {
     return this.redis.status === "ready";
   }
 
-  /** True during an outage, and for `periodMs` after it. */
-  reconnectedWithin(periodMs: number): boolean {
-    return !this.reachable || performance.now() - this.#reconnectedAt < periodMs;
+  /** Resolves once Redis has taken no write for `periodMs`, be it down, frozen or full. Never, if the store closes first. */
+  async untilAway(periodMs: number): Promise<void> {
+    for (let silentMs = 0; silentMs < periodMs; silentMs += PROBE_MS) {
+      if (this.#closed) await new Promise(() => {});
+      this.redis.set(this.key("probe"), "", "PX", 1).then(
+        () => (silentMs = 0),
+        () => {},
+      );
+      await sleep(PROBE_MS, undefined, { ref: false });
+    }
   }
 
   key(name: string): string {
@@ -74,6 +82,7 @@ export class Store {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     await this.queues.close();
     for (const connection of [...this.#readers, this.redis]) connection.disconnect();
   }

@@ -1,7 +1,7 @@
 -- Makes the caller the run's one owner, unless it has a live one. Returns the owner, or nothing if the run is not active.
 -- include run
 
-local owner, leaseMs = ARGV[1], ARGV[2]
+local owner, leaseMs, writes = ARGV[1], ARGV[2], ARGV[3]
 local status, holder, leaseUntil = unpack(redis.call('HMGET', state, 'status', 'owner', 'leaseUntil'))
 
 if status ~= 'queued' and status ~= 'running' then
@@ -10,6 +10,6 @@ end
 if holder and holder ~= owner and tonumber(leaseUntil) > nowMs() then
   return holder
 end
-setFields({ status = 'running', owner = owner, leaseUntil = nowMs() + leaseMs, ownerWrites = 0 })
+setFields({ status = 'running', owner = owner, leaseUntil = nowMs() + leaseMs, ownerWrites = writes })
 redis.call('HSETNX', state, 'startedAt', nowMs())
 return owner

@@ -8,9 +8,23 @@ local worker = nextArgument()
 local uid, status, firstLiveSeq = unpack(redis.call('HMGET', state, 'uid', 'status', 'firstLiveSeq'))
 local reply = { uid }
 
+local function release(task)
+  if task.worker ~= NOBODY then
+    task.worker = NOBODY
+    task.deaths = math.min(task.deaths, SUSPECT)
+    saveOpenTask(task)
+    count(task.role, 'running', -1)
+  end
+end
+
 local function claim(seq, fingerprint, alone)
-  local task = status == 'running' and tonumber(seq) >= tonumber(firstLiveSeq) and findOpenTask(seq, fingerprint)
+  local task = findOpenTask(seq, fingerprint)
   if not task then
+    return false
+  end
+  if status ~= 'running' or tonumber(seq) < tonumber(firstLiveSeq) then
+    -- Its job has come round again, so the run must not wait for a reply from the worker that had it.
+    release(task)
     return false
   end
   if task.worker == NOBODY then

@@ -9,17 +9,20 @@ if isFinal(status) then
   return { status, withdrawn }
 end
 
+-- A full Redis lets a script finish whose first write frees memory, so a run can be stopped and deleted even then.
+redis.call('HDEL', state, 'waiting')
+
 if order.action == 'pause' then
   pause(order.pause)
 elseif order.action == 'resume' then
   setFields({ budget = order.budget })
   if status == 'paused' then
     setFields({ status = 'queued' })
-    redis.call('HDEL', state, 'reason', 'message', 'waiting')
+    redis.call('HDEL', state, 'reason', 'message')
   end
 else
   setFields({ status = 'cancelled', finishedAt = nowMs() })
-  redis.call('HDEL', state, 'reason', 'message', 'waiting')
+  redis.call('HDEL', state, 'reason', 'message')
   withdrawn = withdrawTasks()
 end
 return { status, withdrawn }
