@@ -9,6 +9,9 @@ import { showProgress } from "./view/progress.ts";
 import { resultText } from "../display/outcome-text.ts";
 import { summaryText } from "./view/summary.ts";
 
+/** How long a command that was told to stop waits for a Redis that is away. */
+const GIVE_UP_MS = 5000;
+
 export interface DriveFlags extends ProjectFlags {
   out?: string;
   maxTasks?: number;
@@ -52,6 +55,10 @@ export async function seeThrough(yard: Taskyard, run: Run, flags: DriveFlags): P
   onStopSignal(() => {
     say(`Pausing once the replies in flight are stored; Ctrl-C again exits at once. To continue: ${resume}`);
     void run.pause();
+    void yard.untilRedisIsAway(GIVE_UP_MS).then(() => {
+      say(`Redis takes no writes, so the replies in flight could not be stored. To continue: ${resume}`);
+      process.exit(EXIT.interrupted);
+    });
   });
 
   const report = await showProgress(run);

@@ -109,6 +109,11 @@ export class Taskyard {
     return removeRunsBefore(this.#project.store, beforeMs, ({ status }) => !isActive(status));
   }
 
+  /** Resolves once Redis has taken no write for `periodMs`: the cue for a stopping process to wait no longer. */
+  untilRedisIsAway(periodMs: number): Promise<void> {
+    return this.#project.store.untilAway(periodMs);
+  }
+
   /** The live workers and servers. */
   fleet(): Promise<Member[]> {
     return readMembers(this.#project.store);

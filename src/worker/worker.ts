@@ -78,11 +78,14 @@ export class Worker {
     const { store } = this.#settings;
     this.#stop.abort();
     const drained = Promise.all(this.#lanes.values().map((lane) => lane.drained()));
-    await Promise.race([drained, sleep(graceMs, undefined, { ref: false })]);
+    const away = store.untilAway(HAND_BACK_MS);
+    // Without Redis the lanes can't drain, and only a task in flight is worth the wait for it.
+    const idleAndAway = away.then(() => (this.#runner.active > 0 ? drained : undefined));
+    await Promise.race([drained, idleAndAway, sleep(graceMs, undefined, { ref: false })]);
     this.#runner.handBackAll();
-    await Promise.race([drained, sleep(HAND_BACK_MS, undefined, { ref: false })]);
+    await Promise.race([drained, idleAndAway, sleep(HAND_BACK_MS, undefined, { ref: false })]);
     for (const stopChore of this.#chores) stopChore();
-    if (store.reachable) await leave(store, this.id);
+    if (store.reachable) await Promise.race([leave(store, this.id), away]);
     await Promise.all([this.#gateway.close(), ...this.#lanes.values().map((lane) => lane.close())]);
   }
 

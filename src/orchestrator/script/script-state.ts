@@ -86,7 +86,7 @@ export class ScriptState {
     if (entries.length === 0 || this.end) return;
     for (const command of await this.#sandbox.deliver(entries.map(outcomeDelivery))) this.#obey(command);
     for (const { kind, seq, mark } of entries) {
-      if (kind === "timer") this.timers.clear(seq);
+      if (kind === "timer" && !this.tasks.has(seq)) this.timers.clear(seq);
       else if (!this.tasks.settle(seq, mark) && !this.#diedBefore(seq))
         throw new ReplayMismatchError(this.#run.id, seq);
     }

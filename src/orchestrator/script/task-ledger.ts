@@ -47,6 +47,10 @@ export class TaskLedger {
     return this.#descriptionChars;
   }
 
+  has(seq: number): boolean {
+    return this.#unsettled.has(seq);
+  }
+
   backlogOf(role: string): number {
     return this.#lanes.get(role)!.backlog.size;
   }

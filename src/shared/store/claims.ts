@@ -4,6 +4,7 @@ import type { Usage } from "../tasks/usage.ts";
 import { luaJson } from "./lua-script.ts";
 import { decodeRequest, type TaskRef, type TaskRequest } from "./open-tasks.ts";
 import type { RunKeys } from "./run-keys.ts";
+import { FORMAT } from "./run-spec.ts";
 import type { RunStatus } from "./run-state.ts";
 
 type TaskKey = Omit<TaskRef, "role">;
@@ -31,6 +32,7 @@ export async function claimTasks(
   const values = requests.flatMap(({ seq, fingerprint, alone }) => [seq, fingerprint, alone ? "alone" : ""]);
   const [uid, ...claims] = await run.script<[string, ...([number, string] | null)[]]>("claim", [
     worker,
+    FORMAT,
     ...values,
   ]);
   return claims.map(

@@ -1,21 +1,12 @@
 -- A worker claims the tasks of its jobs. Returns the run's uid, then for each task false, or its deaths and request.
 -- include run
 
--- After this many dead workers a task must run alone. The count goes one higher while it does.
-local SUSPECT = 2
-
-local worker = nextArgument()
+local worker, knownFormat = nextArgument(), tonumber(nextArgument())
+if tonumber(redis.call('HGET', state, 'format') or 0) > knownFormat then
+  return redis.error_reply('A run is stored in a newer format than this worker reads. Upgrade Taskyard on this worker.')
+end
 local uid, status, firstLiveSeq = unpack(redis.call('HMGET', state, 'uid', 'status', 'firstLiveSeq'))
 local reply = { uid }
-
-local function release(task)
-  if task.worker ~= NOBODY then
-    task.worker = NOBODY
-    task.deaths = math.min(task.deaths, SUSPECT)
-    saveOpenTask(task)
-    count(task.role, 'running', -1)
-  end
-end
 
 local function claim(seq, fingerprint, alone)
   local task = findOpenTask(seq, fingerprint)

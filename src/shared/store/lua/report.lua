@@ -29,10 +29,7 @@ end
 local function handBack(seq, fingerprint)
   local task = findOpenTask(seq, fingerprint)
   if task and task.worker == report.worker then
-    task.worker = NOBODY
-    task.deaths = math.min(task.deaths, 2)
-    saveOpenTask(task)
-    count(task.role, 'running', -1)
+    release(task)
   end
 end
 

@@ -54,6 +54,19 @@ local function saveOpenTask(task)
   redis.call('HSET', open, task.seq, task.fingerprint .. ' ' .. task.role .. ' ' .. task.deaths .. ' ' .. task.worker)
 end
 
+-- After this many dead workers a task must run alone. The count goes one higher while it does.
+local SUSPECT = 2
+
+-- The task stays open, with no worker on it.
+local function release(task)
+  if task.worker ~= NOBODY then
+    task.worker = NOBODY
+    task.deaths = math.min(task.deaths, SUSPECT)
+    saveOpenTask(task)
+    count(task.role, 'running', -1)
+  end
+end
+
 -- The open task of that number, if it is the one that the caller means.
 local function findOpenTask(seq, expectedFingerprint)
   local fingerprint, role, deaths, worker =
