@@ -13,6 +13,9 @@ export { type ErrorRecord, UsageError } from "./shared/errors.ts";
 export type { Json, JsonObject } from "./shared/json.ts";
 export { RunNotFoundError } from "./shared/store/run-spec.ts";
 export { RunExistsError } from "./shared/store/staging.ts";
+export type { MetricsText } from "./shared/telemetry/exposition.ts";
+export type { Readiness } from "./shared/telemetry/health.ts";
+export type { Logger } from "./shared/telemetry/logger.ts";
 
 /** Returns its argument. It is there so that an editor checks and completes a config. */
 export function defineConfig(config: TaskyardConfig): TaskyardConfig {

@@ -43,6 +43,10 @@ export const CONCURRENCY = flag(
   "the most tasks this process has in flight (default: 256)",
   positiveInteger,
 );
+export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"];
+export const LOG_LEVEL = flag("--log-level <level>", "default: TASKYARD_LOG_LEVEL, or info").choices(
+  LOG_LEVELS,
+);
 export const NO_WORKER = flag("--no-worker", "leave the tasks to other workers");
 
 /** For every command that drives a run. */

@@ -52,7 +52,7 @@ const COMMANDS: CommandSpec[] = [
     options: [
       flag("--roles <a,b>", "serve only these roles", flags.list),
       flags.CONCURRENCY,
-      flag("--metrics-port <n>", "serve Prometheus metrics on this port", flags.port),
+      flag("--metrics-port <n>", "serve /metrics, /healthz and /readyz on this port", flags.port),
       flag("--host <host>", "the address for the metrics (default: 127.0.0.1)"),
       flag(
         "--grace <seconds>",
@@ -60,6 +60,7 @@ const COMMANDS: CommandSpec[] = [
         flags.seconds,
       ),
       flag("--simulate", "serve simulated runs instead of real ones"),
+      flags.LOG_LEVEL,
       CONFIG,
     ],
     load: () => import("./commands/worker.ts"),

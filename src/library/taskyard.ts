@@ -9,9 +9,12 @@ import { listRunIds } from "../shared/store/run-index.ts";
 import { RunKeys } from "../shared/store/run-keys.ts";
 import { readSpec } from "../shared/store/run-spec.ts";
 import { isActive, readState } from "../shared/store/run-state.ts";
-import type { Metrics } from "../shared/telemetry/metrics.ts";
+import type { MetricsText } from "../shared/telemetry/exposition.ts";
+import { type Readiness, readinessOf } from "../shared/telemetry/health.ts";
+import type { Logger } from "../shared/telemetry/logger.ts";
 import type { FleetWorker, WorkerOptions } from "./fleet-worker.ts";
 import { storedRows } from "./input.ts";
+import { Monitor } from "./monitor.ts";
 import { openProject, type Project, type ProjectOptions } from "./project.ts";
 import { removeRunsBefore } from "./removal.ts";
 import { buildReport, type RunReport } from "./report.ts";
@@ -28,6 +31,8 @@ import { Run } from "./run.ts";
 export interface TaskyardOptions extends ProjectOptions {
   /** The worker that this process starts for the runs that it drives. `false` leaves their tasks to the fleet. */
   worker?: false | Omit<WorkerOptions, "simulate">;
+  /** A pino logger for its workers and runs. Default: only workers' errors are logged, to standard error. */
+  logger?: Logger;
 }
 
 function newOwner(): string {
@@ -42,16 +47,17 @@ export class Taskyard {
   readonly #ownWorkers = new Map<boolean, Promise<FleetWorker>>();
   readonly #workers: Promise<FleetWorker>[] = [];
   #orchestrator?: Promise<Orchestrator>;
-  #metrics?: Promise<Metrics>;
+  readonly #monitor: Monitor;
   #closing?: Promise<void>;
 
   static async open(options: TaskyardOptions = {}): Promise<Taskyard> {
-    return new Taskyard(await openProject(options), options.worker ?? {});
+    return new Taskyard(await openProject(options), options);
   }
 
-  private constructor(project: Project, worker: TaskyardOptions["worker"]) {
+  private constructor(project: Project, { worker = {}, logger }: TaskyardOptions) {
     this.#project = project;
     this.#ownWorkerOptions = worker;
+    this.#monitor = new Monitor(project, logger);
   }
 
   /** Whether Redis is the folder's embedded one, which no other machine can reach. */
@@ -119,12 +125,22 @@ export class Taskyard {
     return readMembers(this.#project.store);
   }
 
+  /** For Prometheus: this process's counters, and the fleet-wide gauges. It answers while Redis is away. */
+  metrics(): Promise<MetricsText> {
+    return this.#monitor.metrics();
+  }
+
+  /** Not ready while Redis is away, or once `close` has been called. */
+  readiness(): Promise<Readiness> {
+    return readinessOf(this.#project.store, this.#closing !== undefined);
+  }
+
   /** Joins the fleet. `close` stops the worker too. */
   startWorker(options: WorkerOptions = {}): Promise<FleetWorker> {
     const { store, config } = this.#project;
-    this.#metrics ??= import("../shared/telemetry/metrics.ts").then(({ Metrics }) => new Metrics());
-    const starting = Promise.all([import("./fleet-worker.ts"), this.#metrics]).then(
-      ([{ startFleetWorker }, metrics]) => startFleetWorker({ store, config, metrics }, options),
+    if (options.metricsPort !== undefined) this.#monitor.expectScrapes();
+    const starting = import("./fleet-worker.ts").then(({ startFleetWorker }) =>
+      startFleetWorker({ store, config, logger: this.#monitor.logger }, options),
     );
     this.#workers.push(starting);
     return starting;
@@ -145,6 +161,7 @@ export class Taskyard {
       this.#orchestrator?.then((orchestrator) => orchestrator.close()),
       ...this.#workers.map(async (worker) => (await worker).stop()),
     ]);
+    await this.#monitor.close();
     await store.close();
     await embedded?.release();
   }
@@ -176,8 +193,9 @@ export class Taskyard {
       this.#project.notify(
         `Run ${keys.id} is held by ${other.split("#")[0]}. Following it, and taking over if that is gone.`,
       );
-    const done = orchestrator
-      .drive(keys, { owner, interrupt: interrupt.signal, onLog, onFollow })
+    const driving = orchestrator.drive(keys, { owner, interrupt: interrupt.signal, onLog, onFollow });
+    const done = this.#monitor
+      .observe(keys, spec, driving)
       .then(() => this.#applyRetention())
       .finally(() => signal?.removeEventListener("abort", cancel));
     // Whoever waits for the run gets its error; a caller who doesn't is not brought down by it.

@@ -4,7 +4,7 @@ import type { Closing, RunPulse } from "../shared/store/claims.ts";
 import { type TaskRef, taskIdOf } from "../shared/store/open-tasks.ts";
 import type { Step, TaskOutcome } from "../shared/tasks/outcome.ts";
 import { addUsage, noUsage } from "../shared/tasks/usage.ts";
-import type { Metrics } from "../shared/telemetry/metrics.ts";
+import type { Source } from "../shared/telemetry/tally.ts";
 import type { News, PulseListener, RunLink } from "./run-link.ts";
 
 const MAX_STEPS_KEPT = 200;
@@ -17,8 +17,8 @@ export class PutDownError extends Error {
 /** One worker's try at one task: what it has used, and whether it should go on. */
 export class TaskAttempt implements Caller, PulseListener {
   readonly link: RunLink;
+  readonly source: Source;
   readonly #task: TaskRef;
-  readonly #metrics: Metrics;
   readonly #abort = new AbortController();
   readonly #startedAt = performance.now();
   readonly #usage = noUsage();
@@ -28,10 +28,10 @@ export class TaskAttempt implements Caller, PulseListener {
   #wanted = true;
   #isWaiting = false;
 
-  constructor(link: RunLink, task: TaskRef, metrics: Metrics) {
+  constructor(link: RunLink, task: TaskRef) {
     this.link = link;
     this.#task = task;
-    this.#metrics = metrics;
+    this.source = { role: task.role, simulated: link.spec.simulated };
   }
 
   get signal(): AbortSignal {
@@ -52,7 +52,7 @@ export class TaskAttempt implements Caller, PulseListener {
     this.#requests++;
     this.#requestsInFlight--;
     this.#isWaiting = report.outcome !== "ok";
-    this.#metrics.recordRequest(this.#task.role, report);
+    this.link.run.store.tally.recordRequest(this.source, report);
     if (!report.usage) return;
     addUsage(this.#usage, report.usage);
     this.#mention({ paid: { role: this.#task.role, usage: report.usage } });

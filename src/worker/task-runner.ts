@@ -10,7 +10,6 @@ import { RunKeys } from "../shared/store/run-keys.ts";
 import type { Store } from "../shared/store/store.ts";
 import type { TaskOutcome } from "../shared/tasks/outcome.ts";
 import type { Logger } from "../shared/telemetry/logger.ts";
-import type { Metrics } from "../shared/telemetry/metrics.ts";
 import type { JobEnd } from "./lane.ts";
 import { RunDoor } from "./run-door.ts";
 import type { RunLink } from "./run-link.ts";
@@ -30,7 +29,6 @@ export interface RunnerParts {
   store: Store;
   gateway: Gateway;
   slots: Slots;
-  metrics: Metrics;
   logger: Logger;
 }
 
@@ -100,16 +98,16 @@ export class TaskRunner {
     role: Role,
     queuedAtMs: number,
   ): Promise<JobEnd> {
-    const { metrics, logger, workerId } = this.#parts;
+    const { store, logger, workerId } = this.#parts;
     const waitMs = Date.now() - queuedAtMs;
-    const attempt = new TaskAttempt(link, task, metrics);
+    const attempt = new TaskAttempt(link, task);
     this.#attempts.add(attempt);
     link.listeners.add(attempt);
     try {
       const outcome = claim.standing === "deadly" ? WORKER_LOST : await this.#answer(attempt, claim, role);
       const { durationMs } = attempt;
       const counted = await link.tell({ closing: attempt.closing(outcome, workerId) });
-      if (counted) metrics.recordTask(task.role, outcome, { durationMs, waitMs });
+      if (counted) store.tally.recordTask(attempt.source, outcome, { durationMs, waitMs });
       const ids = { run: link.run.id, task: task.seq, role: task.role };
       if (outcome.ok) logger.debug(ids, "task succeeded");
       else logger.warn({ ...ids, code: outcome.code }, "task failed");

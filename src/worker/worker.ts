@@ -11,7 +11,6 @@ import { heartbeat, HEARTBEAT_MS, leave } from "../shared/store/members.ts";
 import { needsOf, type QueueNeeds, queueNameOf } from "../shared/store/queues.ts";
 import type { Store } from "../shared/store/store.ts";
 import type { Logger } from "../shared/telemetry/logger.ts";
-import type { Metrics } from "../shared/telemetry/metrics.ts";
 import { roleServing } from "./capability.ts";
 import { Lane } from "./lane.ts";
 import { Slots } from "./slots.ts";
@@ -25,7 +24,6 @@ const HAND_BACK_MS = 3000;
 export interface WorkerSettings {
   store: Store;
   config: Config;
-  metrics: Metrics;
   logger: Logger;
   /** The most tasks in flight. */
   concurrency?: number;
@@ -58,14 +56,13 @@ export class Worker {
   }
 
   private constructor(settings: WorkerSettings) {
-    const { store, config, metrics, logger, concurrency = DEFAULT_CONCURRENCY } = settings;
+    const { store, config, logger, concurrency = DEFAULT_CONCURRENCY } = settings;
     this.#settings = settings;
     this.#slots = new Slots(concurrency);
     this.#gateway = new Gateway({ endpoints: config.endpoints });
     this.#runner = new TaskRunner({
       workerId: this.id,
       store,
-      metrics,
       logger,
       gateway: this.#gateway,
       slots: this.#slots,

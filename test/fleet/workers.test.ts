@@ -9,7 +9,7 @@ const CATEGORIES = ["bug", "feature", "question", "unknown"];
 const HANDLERS = ["bug-fixer", "feature-analyst", "support-agent"];
 
 async function metricsOf(worker) {
-  return (await fetch(worker.output.stderr.match(/http:\S+/)[0])).text();
+  return (await fetch(worker.output.stderr.match(/http:[^"]+/)[0])).text();
 }
 
 function sumOf(metrics: string[], series: RegExp) {

@@ -47,6 +47,11 @@ export class RowFeed {
     return this.#state === "releasing";
   }
 
+  /** The rows still to come, and the roles that they will go to first, as far as is known. */
+  get unreleased(): { rows: number; roles: string[] } {
+    return { rows: this.#input.rows - this.#delivered, roles: [...this.#firstRoles] };
+  }
+
   /** False if these aren't the rows that come next. */
   noteDelivered(start: number, rows: string[], rolesAsked: Iterable<string>): boolean {
     if (start !== this.#delivered) return false;

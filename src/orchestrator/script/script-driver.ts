@@ -1,3 +1,4 @@
+import { encodeUnreleased } from "../../shared/store/demand.ts";
 import {
   encodeEntry,
   type Entry,
@@ -172,6 +173,8 @@ class ScriptDriver {
     const { lease, segment, onLog } = this.#job;
     const { logs, ...effects } = this.#script.takeEffects();
     const fields: Changes["fields"] = { ...changes.fields, cursor: encodeCursor(segment.key, this.#seen) };
+    const feeds = this.#script.end ? [] : [...this.#script.feeds.values()];
+    fields.unreleased = encodeUnreleased(feeds.map((feed) => feed.unreleased));
     if (effects.clearResults || effects.results.length > 0)
       fields.rows = JSON.stringify(this.#script.mapping!.tally.counts);
     const seen = this.#seen === JOURNAL_START ? undefined : this.#seen;

@@ -2,6 +2,7 @@ import type { Budget } from "../config/schema.ts";
 import type { Pause } from "../tasks/outcome.ts";
 import { pairsOf } from "./connection.ts";
 import { luaJson } from "./lua-script.ts";
+import { meterUnworked } from "./metering.ts";
 import { decodeOpenTasks } from "./open-tasks.ts";
 import { markFinished, removeFromIndex } from "./run-index.ts";
 import { RUN_PARTS, type RunKeys } from "./run-keys.ts";
@@ -27,6 +28,7 @@ export async function cancelRun(run: RunKeys, spec: RunSpec): Promise<RunStatus 
   await Promise.all([
     run.store.queues.remove(run.id, spec, decodeOpenTasks(pairsOf(withdrawn))),
     markFinished(run),
+    meterUnworked(run, spec.simulated),
   ]);
   return before;
 }

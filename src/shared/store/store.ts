@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
+import { Tally } from "../telemetry/tally.ts";
 import { connect, type Notify, persistently, type RedisAddress } from "./connection.ts";
 import { luaSource } from "./lua-script.ts";
 import { Queues } from "./queues.ts";
@@ -16,6 +17,8 @@ export class Store {
   readonly redis: Redis;
   readonly namespace: string;
   readonly queues: Queues = new Queues(this);
+  /** What this process has done in the namespace, for Prometheus. */
+  readonly tally = new Tally();
   /** Tells the user of trouble with Redis, without repeating itself. */
   readonly notify: Notify;
   readonly #readers = new Set<Redis>();
