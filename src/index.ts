@@ -11,6 +11,7 @@ export { Taskyard, type TaskyardOptions } from "./library/taskyard.ts";
 export type { Budget, TaskyardConfig } from "./shared/config/schema.ts";
 export { type ErrorRecord, UsageError } from "./shared/errors.ts";
 export type { Json, JsonObject } from "./shared/json.ts";
+export type { QuotaReport, QuotaUse } from "./shared/store/quotas.ts";
 export { RunNotFoundError } from "./shared/store/run-spec.ts";
 export { RunExistsError } from "./shared/store/staging.ts";
 export type { MetricsText } from "./shared/telemetry/exposition.ts";

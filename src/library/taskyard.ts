@@ -5,6 +5,7 @@ import { ageSchema } from "../shared/config/age.ts";
 import { checked } from "../shared/config/check.ts";
 import { resumeRun } from "../shared/store/control.ts";
 import { type Member, readMembers, readWorkers } from "../shared/store/members.ts";
+import { type QuotaReport, readQuotas } from "../shared/store/quotas.ts";
 import { listRunIds } from "../shared/store/run-index.ts";
 import { RunKeys } from "../shared/store/run-keys.ts";
 import { readSpec } from "../shared/store/run-spec.ts";
@@ -133,6 +134,11 @@ export class Taskyard {
   /** Not ready while Redis is away, or once `close` has been called. */
   readiness(): Promise<Readiness> {
     return readinessOf(this.#project.store, this.#closing !== undefined);
+  }
+
+  /** Each model's limits, and how much of them the fleet is using. */
+  quotas(): Promise<QuotaReport[]> {
+    return readQuotas(this.#project.store);
   }
 
   /** Joins the fleet. `close` stops the worker too. */
