@@ -2,7 +2,7 @@ import { digest } from "../tasks/fingerprint.ts";
 import type { Config } from "./resolve.ts";
 import type { PinnedRole, Role } from "./roles.ts";
 
-const SIMULATOR = "$simulator";
+export const SIMULATOR = "$simulator";
 
 /** A role on the simulator. It keeps its model's name and price, for the dry run's cost, and gets none of the user's code. */
 export function simulatedRole(real: PinnedRole): Role {

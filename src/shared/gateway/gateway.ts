@@ -1,16 +1,20 @@
 import type { Endpoint, GatewayModel } from "../config/roles.ts";
+import { SIMULATOR } from "../config/simulated.ts";
+import { quotaIdOf } from "../store/quotas.ts";
+import type { Store } from "../store/store.ts";
 import { type Api, apiNameFor, type Conversation, type Reply, type WireSchema } from "./api.ts";
 import type { Attempts } from "./attempts.ts";
 import { type Caller, PauseError, type RequestReport } from "./caller.ts";
 import { chatApi } from "./chat-api.ts";
 import type { Trouble } from "./classify.ts";
+import { ModelQuota } from "./model-quota.ts";
 import { estimateTokens, priceOf, usageOfReply } from "./prices.ts";
 import { readResult, type Result } from "./read-result.ts";
 import { responsesApi } from "./responses-api.ts";
 import { type Route, routeTo, withHeaders } from "./route.ts";
 import { type HttpResult, Transport } from "./transport.ts";
-import { backoffMs, retryAfterMs, wait } from "./waits.ts";
-import { billingPause, configPause, redact, safeDetail, secretsOf, settingName } from "./wording.ts";
+import { backoffMs, NOTABLE_WAIT_MS, retryAfterMs, wait } from "./waits.ts";
+import { billingPause, redact, safeDetail, secretsOf, settingName, settingPause } from "./wording.ts";
 
 export interface ModelRequest {
   model: GatewayModel;
@@ -26,7 +30,7 @@ type Exchange = Result & { http: HttpResult; sentAt: number };
 
 /** A request that meets more outages than this may be their cause, and starts to spend attempts. */
 const FREE_OUTAGES = 8;
-const NOTABLE_WAIT_MS = 5000;
+const STOPPING = { reason: "interrupted", message: "The worker is stopping." } as const;
 const PROBE_MESSAGE = "Reply with OK.";
 const PROBE_OUTPUT_TOKENS = 16;
 
@@ -34,15 +38,27 @@ export function apiFor(model: GatewayModel, hasTools: boolean): Api {
   return apiNameFor(model, hasTools) === "chat" ? chatApi : responsesApi;
 }
 
-/** Carries the requests of every configured model: it alone sends, retries and counts usage. */
+/** Carries the requests of every configured model: it alone admits, sends, retries and counts usage. */
 export class Gateway {
   readonly #endpoints: ReadonlyMap<string, Endpoint>;
   readonly #routes = new Map<string, Route>();
+  readonly #store: Store | undefined;
+  readonly #quotas = new Map<string, ModelQuota>();
   readonly #transport = new Transport();
   #closed = false;
 
-  constructor(options: { endpoints: ReadonlyMap<string, Endpoint> }) {
+  /** With a `store`, it shares each model's quota with the fleet. */
+  constructor(options: { endpoints: ReadonlyMap<string, Endpoint>; store?: Store }) {
     this.#endpoints = options.endpoints;
+    this.#store = options.store;
+  }
+
+  quotaOf(model: GatewayModel): ModelQuota | undefined {
+    const id = quotaIdOf(model);
+    const endpoint = this.#endpoints.get(model.endpoint);
+    if (!this.#store || !endpoint || endpoint.key === SIMULATOR) return undefined;
+    if (!this.#quotas.has(id)) this.#quotas.set(id, new ModelQuota(this.#store, model, endpoint));
+    return this.#quotas.get(id);
   }
 
   /**
@@ -86,6 +102,7 @@ export class Gateway {
 
   close(): Promise<void> {
     this.#closed = true;
+    for (const quota of this.#quotas.values()) quota.close(new PauseError(STOPPING));
     return this.#transport.close();
   }
 
@@ -99,22 +116,30 @@ export class Gateway {
   /** Every request, retries and probes too, is admitted, sent and settled here and nowhere else. */
   async #exchange(route: Route, request: ModelRequest, caller: Caller): Promise<Exchange> {
     const { model, api, timeoutMs } = request;
-    const { url, health } = route;
+    const { url, health, keyPause } = route;
     const body = JSON.stringify(api.body(request.conversation, model, url.hostname, request.schema));
     const price = await priceOf(model, route.endpoint.baseUrl);
-
-    caller.signal.throwIfAborted();
-    if (this.#closed) throw new PauseError({ reason: "interrupted", message: "The worker is stopping." });
-    await caller.beforeRequest();
-    caller.signal.throwIfAborted();
-
-    const sentAt = performance.now();
+    const size = { inputChars: body.length, maxOutputTokens: model.maxOutputTokens };
     const report: RequestReport = { model: model.name, outcome: "error" };
+
+    this.#checkOpen(caller);
+    // Money comes first, so that nothing delays a request past its moment in the quota.
+    const settleCost = await caller.budget?.reserve({ ...size, model: model.name, price }, caller);
+    let admitted = false;
     try {
+      const ticket = this.quotaOf(model)?.admit(size, caller);
+      if (ticket?.turn) await ticket.turn;
+      this.#checkOpen(caller);
+      if (route.keyPause && route.keyPause !== keyPause) throw route.keyPause;
+      await caller.beforeRequest();
+      admitted = true;
+
+      const sentAt = performance.now();
       const headers = withHeaders(route.headers, request.headers);
       const http = await this.#transport.post({ url, headers, body, timeoutMs }, caller.signal);
       const result = readResult(api, http);
       const { reply, trouble } = result;
+      ticket?.settle(http, result);
       if (http.kind === "answered") health.hasAnswered = true;
       if (reply) health.succeeded(sentAt);
 
@@ -124,8 +149,14 @@ export class Gateway {
       else if (trouble.whose === "fleet") report.outcome = "rate_limited";
       return Object.assign(result, { http, sentAt });
     } finally {
-      caller.afterRequest(report);
+      if (admitted) caller.afterRequest(report);
+      settleCost?.(report.usage);
     }
+  }
+
+  #checkOpen({ signal }: Caller): void {
+    signal.throwIfAborted();
+    if (this.#closed) throw new PauseError(STOPPING);
   }
 
   async #probe(route: Route, request: ModelRequest, caller: Caller): Promise<string | undefined> {
@@ -156,7 +187,12 @@ function isWebPage({ status, text }: { status: number; text: string }): boolean 
 /** The trouble in words that are safe to show. Throws the pause if waiting can't mend it. */
 function explainOrPause(trouble: Trouble, route: Route, { model, headers }: ModelRequest): string {
   const detail = safeDetail(trouble.detail, secretsOf(route.endpoint, headers));
-  if (trouble.whose === "account") throw billingPause(model.name, detail, settingName(model, "apiKey"));
-  if (trouble.whose === "config") throw configPause(model.name, detail, settingName(model, trouble.setting));
-  return detail;
+  if (trouble.whose !== "account" && trouble.whose !== "config") return detail;
+  const pause =
+    trouble.whose === "account"
+      ? billingPause(model.name, detail, settingName(model, "apiKey"))
+      : settingPause(model, detail, trouble.setting);
+  // A role's headers may hold a key of its own.
+  if (pause.setting === "apiKey" && Object.keys(headers).length === 0) route.keyPause = pause;
+  throw pause;
 }

@@ -13,11 +13,15 @@ export interface Price {
 }
 
 const CHARS_PER_TOKEN = 4;
+const LANGCHAIN_PREFIX = /^(anthropic|azure_openai|cohere|deepseek|google[a-z-]*|mistralai|perplexity|xai):/;
 const listed = new Map<string, Promise<Price | undefined>>();
 
 async function lookUp(name: string, providerApiUrl?: string): Promise<Price | undefined> {
   const { calcPrice } = await import("@pydantic/genai-prices");
-  const found = calcPrice({}, name, { providerApiUrl }) ?? calcPrice({}, name);
+  const found =
+    calcPrice({}, name, { providerApiUrl }) ??
+    calcPrice({}, name) ??
+    calcPrice({}, name.replace(LANGCHAIN_PREFIX, ""));
   const { input_mtok: input, cache_read_mtok: cachedInput, output_mtok: output } = found?.model_price ?? {};
   return input === undefined || output === undefined ? undefined : { input, cachedInput, output };
 }

@@ -1,7 +1,7 @@
 import type { Endpoint, GatewayModel } from "../config/roles.ts";
 import type { Api } from "./api.ts";
 import { ModelHealth } from "./model-health.ts";
-import { configPause, settingName } from "./wording.ts";
+import { type ModelPause, settingPause } from "./wording.ts";
 
 /** One model at one endpoint, over one API. */
 export interface Route {
@@ -9,6 +9,8 @@ export interface Route {
   url: URL;
   headers: Record<string, string>;
   health: ModelHealth;
+  /** The latest word that the key or the account is unusable, which spares the requests then waiting to be sent. */
+  keyPause?: ModelPause;
 }
 
 /** Header names ignore case, so a later one replaces an earlier one however it is spelt. */
@@ -22,8 +24,7 @@ export function withHeaders(
 }
 
 export function routeTo(endpoint: Endpoint | undefined, model: GatewayModel, api: Api): Route {
-  const unusable = (detail: string, setting: string): Error =>
-    configPause(model.name, detail, settingName(model, setting));
+  const unusable = (detail: string, setting: string): Error => settingPause(model, detail, setting);
   if (!endpoint) throw unusable("this worker's config has no endpoint for it", "baseUrl");
   const url = URL.parse(endpoint.baseUrl);
   if (!url || !/^https?:$/.test(url.protocol))

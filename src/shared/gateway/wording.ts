@@ -1,4 +1,5 @@
 import { type Endpoint, ENV_ENDPOINT, type GatewayModel } from "../config/roles.ts";
+import type { Pause } from "../tasks/outcome.ts";
 import { clip } from "./attempts.ts";
 import { PauseError } from "./caller.ts";
 
@@ -10,7 +11,15 @@ const STARRED_KEY = /[\w-]{1,40}\*{4,}[\w-]{0,40}/g;
 const ENV_NAMES: Record<string, string> = { apiKey: "OPENAI_API_KEY", baseUrl: "OPENAI_BASE_URL" };
 
 /** A pause that holds for every caller of a model, unlike one that a single caller's gate throws. */
-export class ModelPause extends PauseError {}
+export class ModelPause extends PauseError {
+  /** The key of the model's setting that is to blame. */
+  readonly setting: string;
+
+  constructor(pause: Pause, setting: string) {
+    super(pause);
+    this.setting = setting;
+  }
+}
 
 export function secretsOf(endpoint: Endpoint, roleHeaders: Record<string, string>): string[] {
   const { password, searchParams } = new URL(endpoint.baseUrl);
@@ -40,12 +49,32 @@ export function settingName({ endpoint }: GatewayModel, setting: string): string
   return ENV_NAMES[setting] ?? `the model's \`${setting}\` in the config (set it under \`models\`)`;
 }
 
-export function configPause(modelName: string, detail: string, setting: string): ModelPause {
-  const message = `Model "${modelName}" can't be used (${detail}). Check ${setting}.`;
-  return new ModelPause({ reason: "config", message });
+export function configPause(
+  modelName: string,
+  detail: string,
+  check: string,
+  setting = "apiKey",
+): ModelPause {
+  const message = `Model "${modelName}" can't be used (${detail}). Check ${check}.`;
+  return new ModelPause({ reason: "config", message }, setting);
+}
+
+export function settingPause(model: GatewayModel, detail: string, setting: string): ModelPause {
+  return configPause(model.name, detail, settingName(model, setting), setting);
 }
 
 export function billingPause(modelName: string, detail: string, keySetting: string): ModelPause {
   const message = `Model "${modelName}" is out of credit or past a spending limit (${detail}). Add credit or raise the limit for the account behind ${keySetting}.`;
-  return new ModelPause({ reason: "billing", message });
+  return new ModelPause({ reason: "billing", message }, "apiKey");
+}
+
+export function costCapPause(maxCostUsd: number): Pause {
+  return {
+    reason: "budget",
+    message: `The run reached its cost cap of $${maxCostUsd}. Raise it with --max-cost.`,
+  };
+}
+
+export function unpricedMessage(modelName: string): string {
+  return `A cost cap can't be held, because the price of model "${modelName}" isn't known. Give the model a \`price\` under \`models\` in the config and start a new run, or leave out the cap.`;
 }

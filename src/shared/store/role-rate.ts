@@ -3,6 +3,12 @@ import type { Store } from "./store.ts";
 
 type RateLimit = NonNullable<Role["rateLimit"]>;
 
+export interface Permits {
+  granted: number;
+  /** If none was granted, how long to wait before asking again. */
+  waitMs: number;
+}
+
 /** How far ahead of an even pace permits may run, as a share of the window. It absorbs timers' lateness. */
 const SLACK_SHARE = 0.02;
 
@@ -15,7 +21,7 @@ export async function takePermits(
   role: string,
   { max, duration }: RateLimit,
   wanted: number,
-): Promise<{ granted: number; waitMs: number }> {
+): Promise<Permits> {
   const slackMs = duration * SLACK_SHARE;
   const pace = [wanted, (duration + slackMs) / max, slackMs];
   const [granted, waitMs] = await store.script<[number, number]>("pace", [store.key(`rate:${role}`)], pace);
