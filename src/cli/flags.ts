@@ -30,6 +30,14 @@ export function list(text: string): string[] {
   return text.split(",").map((item) => item.trim());
 }
 
+function json(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError(`Give a JSON object, such as '{"tenant": "acme"}'.`);
+  }
+}
+
 export function flag(name: string, description: string, parse?: (text: string) => unknown): Option {
   const option = new Option(name, description);
   return parse ? option.argParser(parse) : option;
@@ -65,6 +73,8 @@ export const NEW_RUN_FLAGS = [
   flag("--id <run>", "the new run's id"),
   flag("--limit <rows>", "take only the first rows", positiveInteger),
   flag("--columns <a,b>", "the only columns that are stored or sent", list),
+  flag("--workspace <dir>", "a folder for the file tools; the run keeps a snapshot of it"),
+  flag("--context <json>", "a JSON object that tools get as runtime.context", json),
 ];
 
 /** For every command that creates a run from scratch. */

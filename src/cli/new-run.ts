@@ -2,7 +2,7 @@ import { relative, resolve } from "node:path";
 import { type ReadOptions, readRowsFile, type RunOptions, UsageError } from "../index.ts";
 import { readTextFile } from "../library/command-files.ts";
 
-export type NewRunFlags = Pick<RunOptions, "id" | "limit" | "columns">;
+export type NewRunFlags = Pick<RunOptions, "id" | "limit" | "columns" | "workspace" | "context">;
 
 export interface InputFlags extends ReadOptions, Pick<RunOptions, "reuse" | "simulate"> {
   input?: string;
@@ -12,8 +12,8 @@ export async function readScript(file: string): Promise<{ code: string; name: st
   return { code: await readTextFile(file, "script"), name: relative(".", resolve(file)) };
 }
 
-export function newRunOptions({ id, limit, columns }: NewRunFlags): NewRunFlags {
-  return { id, limit, columns };
+export function newRunOptions({ id, limit, columns, workspace, context }: NewRunFlags): NewRunFlags {
+  return { id, limit, columns, workspace, context };
 }
 
 export function inputOptions(

@@ -84,8 +84,14 @@ const COMMANDS: CommandSpec[] = [
   },
   {
     usage: "export <run>",
-    description: "write a run's results",
-    options: [flags.OUT, flag("--failed", "only the rows that failed"), CONFIG],
+    description: "write a run's results, or its files",
+    options: [
+      flags.OUT,
+      flag("--failed", "only the rows that failed"),
+      flag("--files <dir>", "copy the files that the run has written into this folder"),
+      flag("--overwrite", "let --files replace files that differ"),
+      CONFIG,
+    ],
     load: () => import("./commands/export.ts"),
   },
   {

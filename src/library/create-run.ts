@@ -10,6 +10,7 @@ import { readSpec, type RunSpec, type Script } from "../shared/store/run-spec.ts
 import { readStatus } from "../shared/store/run-state.ts";
 import { RunExistsError, Staging } from "../shared/store/staging.ts";
 import type { Store } from "../shared/store/store.ts";
+import { equipRun } from "./equip-run.ts";
 import { stageInput } from "./input.ts";
 import { allRuns } from "./run-list.ts";
 import { LAST_RUN, mergeBudgets, type RunOptions, runOptionsSchema } from "./run-options.ts";
@@ -66,6 +67,7 @@ export async function createRun(
   realConfig: Config,
   options: RunOptions,
   owner?: string,
+  retried?: RunKeys,
 ): Promise<RunKeys> {
   checked(runOptionsSchema, options, "The run's options");
   const config = options.simulate ? simulatedConfig(realConfig) : realConfig;
@@ -82,9 +84,14 @@ export async function createRun(
 
   const staging = new Staging(run);
   try {
+    const equipment = await equipRun(staging, realConfig, spec, options, retried);
     const input = options.rows ? await stageInput(staging, options.rows, options) : null;
     if (reusable) await stageReuse(staging, reusable);
-    await staging.create({ ...spec, input }, mergeBudgets(config.budget, options.budget), owner);
+    await staging.create(
+      { ...spec, ...equipment, input },
+      mergeBudgets(config.budget, options.budget),
+      owner,
+    );
   } catch (error) {
     await staging.discard();
     throw error;

@@ -40,7 +40,7 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
   const { directory = process.cwd(), onNotice: notify = console.error } = options;
   await loadEnvFile(directory);
   const config = await (typeof options.config === "object"
-    ? resolveConfig(options.config, "the config", process.env)
+    ? resolveConfig(options.config, "the config", process.env, directory)
     : loadConfig(directory, options.config));
 
   const { redisUrl: url = process.env.TASKYARD_REDIS_URL } = options;

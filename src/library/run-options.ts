@@ -2,6 +2,8 @@ import { z } from "zod";
 import type { LogLine } from "../orchestrator/script/script-state.ts";
 import { type Budget, budgetSchema } from "../shared/config/schema.ts";
 import type { Script } from "../shared/store/run-spec.ts";
+import type { Equipment } from "./equip-run.ts";
+import { equipmentShape } from "./equipment-schema.ts";
 import type { InputChoice, Rows } from "./input.ts";
 
 export const LAST_RUN = "last";
@@ -18,7 +20,7 @@ export interface AttendOptions {
   onLog?: (line: LogLine) => void;
 }
 
-export interface RunOptions extends AttendOptions, InputChoice {
+export interface RunOptions extends AttendOptions, InputChoice, Equipment {
   /** The code, or the code with a name for messages and for `reuse: "last"`. */
   script: string | Script;
   rows?: Rows;
@@ -58,6 +60,7 @@ export const runOptionsSchema = attendOptionsSchema.extend({
     .optional(),
   limit: z.int().positive().optional(),
   columns: z.array(z.string()).min(1).optional(),
+  ...equipmentShape,
   reuse: z.string().optional(),
   simulate: z.boolean().optional(),
 });

@@ -116,6 +116,12 @@ export class Run {
     return writeResults(path, await this.#resultSource(failed));
   }
 
+  /** Copies the files that the run has written into a folder, and returns their paths. */
+  async exportFiles(folder: string, { overwrite = false } = {}): Promise<string[]> {
+    const { exportFiles } = await import("../shared/workspace/export-files.ts");
+    return exportFiles(this.#keys, folder, overwrite);
+  }
+
   async #resultSource(onlyFailed: boolean): Promise<ResultSource> {
     const { rows, result, status } = await readState(this.#keys);
     if (rows)

@@ -67,11 +67,15 @@ export class Taskyard {
   }
 
   /** Checks and stores a run, and drives it from this process unless it is detached. */
-  async start(options: RunOptions): Promise<Run> {
+  start(options: RunOptions): Promise<Run> {
+    return this.#start(options);
+  }
+
+  async #start(options: RunOptions, retried?: RunKeys): Promise<Run> {
     options.signal?.throwIfAborted();
     const owner = options.detach ? undefined : newOwner();
     const [{ createRun }] = await Promise.all([import("./create-run.ts"), owner && this.#orchestrating()]);
-    const keys = await createRun(this.#project.store, this.#project.config, options, owner);
+    const keys = await createRun(this.#project.store, this.#project.config, options, owner, retried);
     return this.#attend(keys, options, owner);
   }
 
@@ -89,7 +93,10 @@ export class Taskyard {
     const keys = new RunKeys(this.#project.store, id);
     const { script, input, simulated } = await readSpec(keys);
     const rows = input ? storedRows(keys, input) : undefined;
-    return this.start({ ...options, script: options.script ?? script, rows, reuse: id, simulate: simulated });
+    return this.#start(
+      { ...options, script: options.script ?? script, rows, reuse: id, simulate: simulated },
+      keys,
+    );
   }
 
   async run(id: string): Promise<Run> {

@@ -18,4 +18,13 @@ export const LIMITS = {
   columns: 16_384,
   /** Nesting of a row, an answer or a result. */
   valueDepth: 200,
+  /** A run's `context`, as JSON. */
+  contextChars: 64 * KIB,
+  /** Of a workspace or a skill. Binary files count towards the number alone. */
+  workspaceFiles: 50_000,
+  workspaceBytes: 128 * MIB,
+  fileBytes: 8 * MIB,
+  /** All the files that one task writes. */
+  taskWriteBytes: 32 * MIB,
+  pathChars: KIB,
 } as const;

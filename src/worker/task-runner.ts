@@ -11,6 +11,7 @@ import type { Store } from "../shared/store/store.ts";
 import type { TaskOutcome } from "../shared/tasks/outcome.ts";
 import type { Logger } from "../shared/telemetry/logger.ts";
 import type { JobEnd } from "./lane.ts";
+import { openTaskFiles } from "./open-task-files.ts";
 import { RunDoor } from "./run-door.ts";
 import type { RunLink } from "./run-link.ts";
 import type { Slots } from "./slots.ts";
@@ -104,9 +105,15 @@ export class TaskRunner {
     this.#attempts.add(attempt);
     link.listeners.add(attempt);
     try {
-      const outcome = claim.standing === "deadly" ? WORKER_LOST : await this.#answer(attempt, claim, role);
+      const files = await openTaskFiles(link, task, workerId);
+      const answer = (): Promise<TaskOutcome> => this.#answer(attempt, claim, role);
+      let outcome = claim.standing === "deadly" ? WORKER_LOST : await (files?.during(answer) ?? answer());
       const { durationMs } = attempt;
-      const counted = await link.tell({ closing: attempt.closing(outcome, workerId) });
+      const close = (last: TaskOutcome, footprint?: string): Promise<boolean> => {
+        outcome = last;
+        return link.tell({ closing: { ...attempt.closing(last, workerId), footprint } });
+      };
+      const counted = await (files?.closeWith(outcome, close) ?? close(outcome));
       if (counted) store.tally.recordTask(attempt.source, outcome, { durationMs, waitMs });
       const ids = { run: link.run.id, task: task.seq, role: task.role };
       if (outcome.ok) logger.debug(ids, "task succeeded");
@@ -126,7 +133,15 @@ export class TaskRunner {
   async #answer(caller: TaskAttempt, { description, schema }: Claim, role: Role): Promise<TaskOutcome> {
     const pinned = caller.link.spec.roles.find(({ name }) => name === role.pinned.name)!;
     try {
-      return await runSubagent({ pinned, role, description, schema, caller, gateway: this.#parts.gateway });
+      return await runSubagent({
+        pinned,
+        role,
+        context: caller.link.spec.context,
+        description,
+        schema,
+        caller,
+        gateway: this.#parts.gateway,
+      });
     } catch (error) {
       if (error instanceof PauseError || error instanceof PutDownError) throw error;
       // Trying again would meet the same fault, and pay for it again.

@@ -1,13 +1,22 @@
+import { join } from "node:path";
 import { checkDriveFlags, exportResults } from "../drive.ts";
 import { EXIT } from "../exit-code.ts";
 import { openTaskyard, type ProjectFlags } from "../open.ts";
+import { print } from "../terminal.ts";
 
 export async function action(
   id: string,
-  flags: ProjectFlags & { out?: string; failed?: boolean },
+  flags: ProjectFlags & { out?: string; failed?: boolean; files?: string; overwrite?: boolean },
 ): Promise<number> {
   await checkDriveFlags(flags);
   await using yard = await openTaskyard(flags);
-  await exportResults(await yard.run(id), flags.out ?? "-", flags.failed);
+  const run = await yard.run(id);
+  if (flags.files !== undefined) {
+    const paths = await run.exportFiles(flags.files, flags);
+    for (const path of paths) print(join(flags.files, path));
+    if (paths.length === 0) console.error(`Run "${run.id}" has written no files.`);
+  }
+  if (flags.files === undefined || flags.out !== undefined)
+    await exportResults(run, flags.out ?? "-", flags.failed);
   return EXIT.ok;
 }

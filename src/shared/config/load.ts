@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { messageOf, UsageError } from "../errors.ts";
 import { type Config, resolveConfig } from "./resolve.ts";
@@ -29,7 +29,7 @@ export async function loadConfig(directory: string, file = findConfigFile(direct
   if (exports.default === undefined) {
     throw new UsageError(`${file} has no default export. End it with: export default { ... };`);
   }
-  return resolveConfig(exports.default, file, process.env);
+  return resolveConfig(exports.default, file, process.env, dirname(path));
 }
 
 async function placeOf(error: unknown, path: string, directory: string): Promise<string> {

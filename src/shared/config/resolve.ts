@@ -7,9 +7,11 @@ import { type CheckedConfig, type CheckedRole, configSchema, roleSchema } from "
 
 export const GENERAL_PURPOSE = "general-purpose";
 
-export interface Config extends Pick<CheckedConfig, "namespace" | "interpreter" | "budget"> {
+export interface Config extends Pick<CheckedConfig, "skills" | "namespace" | "interpreter" | "budget"> {
   /** The file that it came from, for messages. */
   source: string;
+  /** What its relative paths start from. */
+  directory: string;
   simulated: boolean;
   retentionMs?: number;
   roles: Map<string, Role>;
@@ -20,6 +22,7 @@ export async function resolveConfig(
   written: unknown,
   source: string,
   env: NodeJS.ProcessEnv,
+  directory = ".",
 ): Promise<Config> {
   const config = checked(configSchema, written, source);
   checkModelKey(config.model, config, `${source}: model`);
@@ -30,12 +33,19 @@ export async function resolveConfig(
         `${source}: subagents[${index}].name: two roles are called "${role.name}". Rename one.`,
       );
     }
+    if (role.runnable && (role.files || role.skills?.length)) {
+      throw new UsageError(
+        `${source}: subagents[${index}]: a runnable brings its own tools and prompt, so it can't have files or skills. Remove them.`,
+      );
+    }
     checkModelKey(role.model, config, `${source}: subagents[${index}].model`);
     roles.set(role.name, await resolveRole(role, config));
   }
   const { namespace, interpreter, budget, retention: retentionMs } = config;
   return {
     source,
+    directory,
+    skills: config.skills,
     simulated: false,
     namespace,
     interpreter,
@@ -46,10 +56,17 @@ export async function resolveConfig(
   };
 }
 
-function withGeneralPurpose({ subagents, tools }: CheckedConfig): CheckedRole[] {
-  if (subagents.some((role) => role.name === GENERAL_PURPOSE)) return subagents;
+/** It inherits the main agent's tools and skills, unless the config declares it with its own. */
+function withGeneralPurpose({ subagents, tools, skills }: CheckedConfig): CheckedRole[] {
   const description = "Handles any self-contained task that no other role fits.";
-  return [...subagents, roleSchema.parse({ name: GENERAL_PURPOSE, description, tools })];
+  const roles = subagents.some((role) => role.name === GENERAL_PURPOSE)
+    ? subagents
+    : [...subagents, roleSchema.parse({ name: GENERAL_PURPOSE, description })];
+  return roles.map((role) =>
+    role.name === GENERAL_PURPOSE && !role.runnable
+      ? { ...role, tools: role.tools ?? tools, skills: role.skills ?? skills }
+      : role,
+  );
 }
 
 async function resolveRole(role: CheckedRole, config: CheckedConfig): Promise<Role> {
@@ -80,6 +97,8 @@ async function resolveRole(role: CheckedRole, config: CheckedConfig): Promise<Ro
     },
     tools,
     middleware,
+    files: role.files,
+    skills: role.skills,
     runnable: role.runnable,
     chatModel: typeof choice === "object" && !role.runnable ? choice : undefined,
     headers: role.headers ?? {},

@@ -1,4 +1,5 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import type { PinnedSkill } from "../skills/prompt.ts";
 import type { CheckedModel, CheckedRole } from "./schema.ts";
 
 /** Where a model's requests go. It stays in each worker's own config and never reaches Redis. */
@@ -40,12 +41,18 @@ export interface PinnedRole extends Pick<
   /** `null` when the config names no model for the role. */
   model: GatewayModel | OwnModel | null;
   tools: string[];
+  /** Whether it has the file tools. Like its skills, that is settled when a run is created. */
+  files?: boolean;
+  skills?: PinnedSkill[];
   /** Covers all that shapes the role's answers. */
   fingerprint: string;
 }
 
 /** A role as this process's config has it: the pinned part, and the code and limits that stay here. */
-export interface Role extends Pick<CheckedRole, "runnable" | "concurrency" | "rateLimit"> {
+export interface Role extends Pick<
+  CheckedRole,
+  "files" | "skills" | "runnable" | "concurrency" | "rateLimit"
+> {
   pinned: PinnedRole;
   tools: NonNullable<CheckedRole["tools"]>;
   middleware: NonNullable<CheckedRole["middleware"]>;

@@ -47,6 +47,8 @@ export interface Closing extends TaskKey {
   /** The value, or the error that the script gets. */
   outcome: JsonText;
   account: JsonText;
+  /** What a successful task saw of the files, and wrote. */
+  footprint?: JsonText;
 }
 
 export interface Report {
@@ -79,12 +81,13 @@ export async function sendReport(
 ): Promise<RunPulse & { counted: boolean[] }> {
   const [status, firstLiveSeq, counted] = await run.script<[RunPulse["status"], number, string]>("report", [
     luaJson({ ...reporter, ...report }),
-    ...closings.flatMap(({ seq, fingerprint, code = "", outcome, account }) => [
+    ...closings.flatMap(({ seq, fingerprint, code = "", outcome, account, footprint = "" }) => [
       seq,
       fingerprint,
       code,
       outcome,
       account,
+      footprint,
     ]),
   ]);
   return { status, firstLiveSeq, counted: closings.map((_, index) => counted[index] === "1") };

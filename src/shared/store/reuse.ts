@@ -3,6 +3,7 @@ import { readClosedSeqEnd, readOutcomes } from "./closed-tasks.ts";
 import { pairsOf } from "./connection.ts";
 import type { RunKeys } from "./run-keys.ts";
 import type { Staging } from "./staging.ts";
+import { withFootprints } from "./written-files.ts";
 
 const PAGE_TASKS = 1000;
 
@@ -13,7 +14,9 @@ async function* successesOf(source: RunKeys): AsyncIterable<Success[]> {
   const end = await readClosedSeqEnd(source);
   for (let seq = 0; seq < end; seq += PAGE_TASKS) {
     const outcomes = await readOutcomes(source, seq, PAGE_TASKS);
-    yield outcomes.filter(({ kind }) => kind !== "failed").map(({ mark, payload }) => [mark, payload]);
+    const successes = outcomes.filter(({ kind }) => kind !== "failed");
+    const values = await withFootprints(source, successes);
+    yield successes.map(({ mark }, index) => [mark, values[index]!]);
   }
 }
 

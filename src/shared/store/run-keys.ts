@@ -25,6 +25,18 @@ export const RUN_PARTS = [
   "reports",
   /** Hash: earlier successes, by fingerprint, that this run may take. */
   "reusable",
+  /** Hash: "digest page" to a page of the workspace or of a skill. */
+  "snapshots",
+  /** Hash: path to content, for each file that the run has written. */
+  "written",
+  /** Hash: each written path to its version, and each folder that holds one. */
+  "versions",
+  /** Hash: what each open task has seen and written so far. */
+  "drafts",
+  /** Hash: task number to what a successful task saw and wrote, for reuse. */
+  "footprints",
+  /** Hash: the result of each write by the main agent or a script, so that none is made twice. */
+  "fileCalls",
 ] as const;
 
 export type RunPart = (typeof RUN_PARTS)[number];

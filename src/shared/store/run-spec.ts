@@ -1,6 +1,8 @@
 import type { PinnedRole } from "../config/roles.ts";
 import type { InterpreterSettings } from "../config/schema.ts";
 import { UsageError } from "../errors.ts";
+import type { JsonObject } from "../json.ts";
+import type { PinnedSkill } from "../skills/prompt.ts";
 import type { RunKeys } from "./run-keys.ts";
 
 /** The version of the layout of a run's keys. */
@@ -27,6 +29,10 @@ export interface RunSpec {
   roles: PinnedRole[];
   interpreter: InterpreterSettings;
   simulated: boolean;
+  workspace?: { digest: string; pages: number };
+  context?: JsonObject;
+  /** The main agent's. */
+  skills?: PinnedSkill[];
 }
 
 export interface PinnedRun extends RunSpec {

@@ -4,6 +4,7 @@ import { gatewayChatModel } from "../../shared/agent/gateway-chat-model.ts";
 import { loadOwnModel, ownSecrets } from "../../shared/agent/own-model.ts";
 import type { GatewayModel, OwnModel, PinnedRole, Role } from "../../shared/config/roles.ts";
 import { PauseError } from "../../shared/gateway/caller.ts";
+import { taskFileTools } from "../../shared/workspace/file-tools.ts";
 
 const agents = new WeakMap<Role, LRUCache<string, Promise<Graph>>>();
 
@@ -28,6 +29,7 @@ async function build(pinned: PinnedRole, model: GatewayModel | OwnModel, role: R
     const message = `Role "${pinned.name}" needs the tool "${name}", which this worker's config lacks. Add it to the role's \`tools\`.`;
     throw new PauseError({ reason: "config", message });
   });
+  tools.push(...taskFileTools(pinned));
   const chatModel =
     model.kind === "gateway"
       ? gatewayChatModel(model, tools.length > 0)

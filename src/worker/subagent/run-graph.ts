@@ -13,7 +13,7 @@ import { safeDetail } from "../../shared/gateway/wording.ts";
 import type { JsonText } from "../../shared/json.ts";
 import { agentFor } from "./role-agent.ts";
 import { runRunnable } from "./run-runnable.ts";
-import type { SubagentJob } from "./subagent-job.ts";
+import { contextOf, type SubagentJob } from "./subagent-job.ts";
 
 let environmentSecrets: string[] | undefined;
 
@@ -28,7 +28,7 @@ export async function runGraph(job: SubagentJob, model: GatewayModel | OwnModel)
   try {
     return await work.run(async () =>
       model.kind === "own" && role.runnable
-        ? runRunnable(role.runnable, job.description, work)
+        ? runRunnable(role.runnable, job, work)
         : runAgent(await agentFor(pinned, model, role), job, work),
     );
   } catch (error) {
@@ -44,6 +44,7 @@ export async function runGraph(job: SubagentJob, model: GatewayModel | OwnModel)
 async function runAgent(agent: Graph, job: SubagentJob, work: AgentWork): Promise<JsonText> {
   const options = {
     signal: work.caller.signal,
+    context: contextOf(job),
     callbacks: [new OwnRequests(work)],
     recursionLimit: recursionLimitFor(job.pinned.maxSteps, job.role.middleware.length),
   };

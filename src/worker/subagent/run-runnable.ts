@@ -18,6 +18,7 @@ import { Attempts } from "../../shared/gateway/attempts.ts";
 import { troubleWithReply } from "../../shared/gateway/read-result.ts";
 import type { JsonText } from "../../shared/json.ts";
 import { extractJson } from "../../shared/schema/reply-text.ts";
+import { contextOf, type SubagentJob } from "./subagent-job.ts";
 
 /** How many middleware a user's graph is assumed to have room for. */
 const ASSUMED_MIDDLEWARE = 4;
@@ -54,18 +55,19 @@ class RunnableWatcher extends OwnRequests {
 
 type ToolStart = Parameters<NonNullable<OwnRequests["handleToolStart"]>>;
 
-export async function runRunnable(runnable: Graph, description: string, work: AgentWork): Promise<JsonText> {
+export async function runRunnable(runnable: Graph, job: SubagentJob, work: AgentWork): Promise<JsonText> {
   const { format, limits } = work.settings;
   const attempts = new Attempts(limits.attempts, work.caller);
   const options = {
     signal: work.caller.signal,
+    context: contextOf(job),
     callbacks: [new RunnableWatcher(work)],
     recursionLimit: recursionLimitFor(limits.maxSteps, ASSUMED_MIDDLEWARE),
     // A graph that was compiled with a checkpointer needs a thread, and no two tasks may share one.
     configurable: { thread_id: crypto.randomUUID() },
   };
   const opening: BaseMessage[] = format.instructions ? [new SystemMessage(format.instructions)] : [];
-  opening.push(new HumanMessage(description));
+  opening.push(new HumanMessage(job.description));
   let history = opening;
 
   async function ask(repair: Message[]): Promise<{ text: string }> {

@@ -2,6 +2,7 @@ import { TaskFailed } from "../../shared/gateway/attempts.ts";
 import { PauseError } from "../../shared/gateway/caller.ts";
 import type { JsonText } from "../../shared/json.ts";
 import type { TaskOutcome } from "../../shared/tasks/outcome.ts";
+import { hasFileTools } from "../../shared/workspace/tool-names.ts";
 import { runSingleStep } from "./single-step.ts";
 import type { SubagentJob } from "./subagent-job.ts";
 
@@ -24,7 +25,12 @@ function answer(job: SubagentJob): Promise<JsonText> {
     const message = `Role "${name}" has no model. Set \`model\` in the config, for the role or for all roles.`;
     throw new PauseError({ reason: "config", message });
   }
-  if (model.kind === "gateway" && tools.length === 0 && job.role.middleware.length === 0) {
+  if (
+    model.kind === "gateway" &&
+    tools.length === 0 &&
+    !hasFileTools(job.pinned) &&
+    job.role.middleware.length === 0
+  ) {
     return runSingleStep(job, model);
   }
   return import("./run-graph.ts").then(({ runGraph }) => runGraph(job, model));

@@ -1,7 +1,7 @@
 import type { PinnedRole, Role } from "../../shared/config/roles.ts";
 import type { Caller } from "../../shared/gateway/caller.ts";
 import type { Gateway } from "../../shared/gateway/gateway.ts";
-import type { JsonText } from "../../shared/json.ts";
+import type { JsonObject, JsonText } from "../../shared/json.ts";
 
 export interface SubagentJob {
   /** From the run: the prompt, the model's settings, the tools' names and the limits. */
@@ -10,6 +10,12 @@ export interface SubagentJob {
   role: Role;
   description: string;
   schema?: JsonText;
+  context?: JsonObject;
   gateway: Gateway;
   caller: Caller;
+}
+
+/** A copy, so that a tool that changes it affects no other task. */
+export function contextOf({ context = {} }: SubagentJob): JsonObject {
+  return structuredClone(context);
 }

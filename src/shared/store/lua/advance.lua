@@ -1,6 +1,7 @@
 -- Every write of a run's owner: all of it, or none of it if the owner is no longer entitled.
 -- Returns 'superseded', or the time, status, budget and counts, which of the tasks need a job, and the withdrawn ones.
 -- include run
+-- include files
 
 local write = cjson.decode(nextArgument())
 local owner, writes, status = unpack(redis.call('HMGET', state, 'owner', 'ownerWrites', 'status'))
@@ -25,7 +26,8 @@ local function openTasks()
   for _ = 1, write.taskCount do
     local task = { seq = nextArgument(), fingerprint = nextArgument(), role = nextArgument(), deaths = 0, worker = NOBODY }
     local request = nextArgument()
-    local value = reusing and takeReusable(task.fingerprint)
+    local offer = reusing and takeReusable(task.fingerprint)
+    local value = offer and reuseWithFiles(task.seq, offer)
     if value then
       appendOutcome(task, 'reused', value, request, '')
       count(task.role, 'reused', 1)

@@ -1,6 +1,7 @@
 -- What a worker has to tell a run: usage, outcomes, tasks handed back, a pause.
 -- Returns the run's status and first live task, and a 1 for each outcome that counted.
 -- include run
+-- include files
 
 local report = cjson.decode(nextArgument())
 local uid, status, firstLiveSeq = unpack(redis.call('HMGET', state, 'uid', 'status', 'firstLiveSeq'))
@@ -8,11 +9,12 @@ if uid ~= report.uid then
   return { 'deleted', 0, '' }
 end
 
-local function close(seq, fingerprint, code, outcome, account)
+local function close(seq, fingerprint, code, outcome, account, footprint)
   local task = findOpenTask(seq, fingerprint)
-  if not task then
+  if not task or (footprint ~= '' and not writeTaskFiles(seq, footprint, 'wrote')) then
     return 0
   end
+  dropDraft(seq)
   appendOutcome(task, code == '' and 'done' or 'failed', outcome, redis.call('HGET', tasks, seq), account)
   if code ~= '' then
     count(task.role, 'failed:' .. code, 1)
@@ -41,7 +43,7 @@ local function apply()
   end
   local counted = {}
   while argument < #ARGV do
-    counted[#counted + 1] = close(nextArgument(), nextArgument(), nextArgument(), nextArgument(), nextArgument())
+    counted[#counted + 1] = close(nextArgument(), nextArgument(), nextArgument(), nextArgument(), nextArgument(), nextArgument())
   end
   for _, task in ipairs(report.handedBack) do
     handBack(task.seq, task.fingerprint)

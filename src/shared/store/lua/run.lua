@@ -99,6 +99,6 @@ local function withdrawTasks()
     end
   end
   local withdrawn = redis.call('HGETALL', open)
-  redis.call('UNLINK', open, tasks)
+  redis.call('UNLINK', open, tasks, key('drafts'))
   return withdrawn
 end

@@ -1,0 +1,96 @@
+import { isUtf8 } from "node:buffer";
+import { createReadStream } from "node:fs";
+import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { UsageError } from "../errors.ts";
+import { entering, type IgnoreRules, isIgnored, rulesAbove, withIgnoreFile } from "./ignore-rules.ts";
+import type { SourceFile } from "./pack.ts";
+import { isLeftOut } from "./paths.ts";
+import { checkCount, checkSizes } from "./size-limits.ts";
+
+/** As in git, a file with a zero byte this early is binary. */
+const SNIFF_BYTES = 8000;
+/** A larger file is read only once it is known to be text, and within the limits. */
+const SMALL_BYTES = 64 * 1024;
+const OPEN_AT_ONCE = 64;
+
+interface Found {
+  path: string;
+  onDisk: string;
+  isLink: boolean;
+}
+
+async function findFiles(root: string, what: string): Promise<Found[]> {
+  const found: Found[] = [];
+  async function visit(folder: string, path: string, inherited: IgnoreRules): Promise<void> {
+    const rules = await withIgnoreFile(entering(inherited, folder), folder);
+    for (const entry of await readdir(folder, { withFileTypes: true })) {
+      const each = { path: `${path}/${entry.name}`, onDisk: join(folder, entry.name) };
+      if (isLeftOut(entry.name) || isIgnored(rules, each.onDisk + (entry.isDirectory() ? "/" : ""))) continue;
+      if (entry.isDirectory()) await visit(each.onDisk, each.path, rules);
+      else if (entry.isFile() || entry.isSymbolicLink()) found.push({ ...each, isLink: !entry.isFile() });
+    }
+    checkCount(found, what);
+  }
+  await visit(root, "", await rulesAbove(root));
+
+  // A link counts only if it leads to a file that is taken anyway, so it brings in nothing new.
+  const taken = new Set(found.filter(({ isLink }) => !isLink).map(({ onDisk }) => onDisk));
+  const targets = await inBatches(found, async ({ onDisk, isLink }) =>
+    isLink ? realpath(onDisk).catch(() => "") : onDisk,
+  );
+  return found.filter((_, index) => taken.has(targets[index]!));
+}
+
+async function inBatches<T, R>(items: T[], map: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  for (let start = 0; start < items.length; start += OPEN_AT_ONCE)
+    results.push(...(await Promise.all(items.slice(start, start + OPEN_AT_ONCE).map(map))));
+  return results;
+}
+
+function isBinary(bytes: Buffer): boolean {
+  return bytes.subarray(0, SNIFF_BYTES).includes(0) && !getBOMEncoding(bytes);
+}
+
+export function sourceFile(path: string, content: Buffer): SourceFile {
+  const bytes = content.length;
+  if (isBinary(content)) return { path, bytes, kind: "binary", text: "" };
+  return isUtf8(content)
+    ? { path, bytes, kind: "text", text: content.toString() }
+    : { path, bytes, kind: "foreign", text: legacyHookDecode(content) };
+}
+
+async function measure(file: Found): Promise<Found & { bytes: number; binary: boolean }> {
+  const { size } = await stat(file.onDisk);
+  const binary =
+    size > SMALL_BYTES && isBinary(await buffer(createReadStream(file.onDisk, { end: SNIFF_BYTES })));
+  return { ...file, bytes: size, binary };
+}
+
+/** Turns what the file system refuses into a `UsageError`. */
+export function explainingDisk<T>(failure: string, work: Promise<T>): Promise<T> {
+  return work.catch((error: unknown) => {
+    if (!(error instanceof Error && "syscall" in error)) throw error;
+    throw new UsageError(`${failure}: ${error.message}. Check the path and its permissions.`);
+  });
+}
+
+async function read(folder: string, what: string): Promise<SourceFile[]> {
+  if (!(await stat(folder)).isDirectory()) throw new UsageError(`${what} is a file. Name a folder.`);
+  const files = await inBatches(await findFiles(await realpath(folder), what), measure);
+  checkSizes(
+    files.filter(({ binary }) => !binary),
+    what,
+  );
+  return inBatches(files, async ({ path, onDisk, bytes, binary }) =>
+    binary ? { path, bytes, kind: "binary", text: "" } : sourceFile(path, await readFile(onDisk)),
+  );
+}
+
+/** The files of a folder that belong in a snapshot. `what` names it in errors, such as "The workspace src". */
+export function readFolder(folder: string, what: string): Promise<SourceFile[]> {
+  return explainingDisk(`${what} can't be read`, read(folder, what));
+}
