@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "bullmq";
 import type { Role } from "../shared/config/roles.ts";
 import { JobSource } from "../shared/store/job-source.ts";
-import { takePermits } from "../shared/store/role-rate.ts";
 import type { Store } from "../shared/store/store.ts";
+import type { LaneGate } from "./lane-gate.ts";
 import type { Slots } from "./slots.ts";
 
 const MAX_FETCH = 256;
@@ -17,6 +17,7 @@ export interface LaneOptions {
   queueName: string;
   role: Role;
   slots: Slots;
+  gate: LaneGate;
   /** Ends the fetching. Jobs already taken go on. */
   stop: AbortSignal;
   /** Is given one slot with the job, and gives it back. */
@@ -24,7 +25,7 @@ export interface LaneOptions {
   onError: (error: unknown) => void;
 }
 
-/** Feeds a worker from one queue. It takes a job only when there is a free slot, and the role's limits allow one. */
+/** Feeds a worker from one queue. It takes a job only when there is a free slot, and its gate allows one. */
 export class Lane {
   readonly #options: LaneOptions;
   readonly #source: JobSource;
@@ -74,30 +75,23 @@ export class Lane {
   }
 
   async #fetch(wanted: number): Promise<{ taken: number; exhausted: boolean }> {
-    const { slots, stop } = this.#options;
+    const { slots, gate, stop } = this.#options;
     const free = await slots.take(wanted);
     let taken = 0;
     let waitMs = 0;
     try {
       if (stop.aborted) return { taken, exhausted: true };
-      const permits = await this.#takePermits(free);
+      const permits = await gate.take(free);
       waitMs = permits.waitMs;
       const { jobs, exhausted } = await this.#source.take(permits.granted);
       taken = jobs.length;
       for (const job of jobs) this.#start(job);
-      if (taken < permits.granted) await this.#takePermits(taken - permits.granted);
+      if (taken < permits.granted) await gate.giveBack(permits.granted - taken);
       return { taken, exhausted };
     } finally {
       slots.give(free - taken);
       if (waitMs > 0) await sleep(waitMs, undefined, { signal: stop }).catch(() => {});
     }
-  }
-
-  async #takePermits(wanted: number): Promise<{ granted: number; waitMs: number }> {
-    const { store, role } = this.#options;
-    return role.rateLimit
-      ? takePermits(store, role.pinned.name, role.rateLimit, wanted)
-      : { granted: wanted, waitMs: 0 };
   }
 
   /** A wait on the queue can't be called off, so one that is left over from an earlier call serves this one too. */

@@ -1,4 +1,5 @@
 import { Batcher } from "../shared/batcher.ts";
+import { RunBudget } from "../shared/gateway/run-budget.ts";
 import { type Closing, type Report, type RunPulse, sendReport } from "../shared/store/claims.ts";
 import type { RunKeys } from "../shared/store/run-keys.ts";
 import type { PinnedRun } from "../shared/store/run-spec.ts";
@@ -26,6 +27,7 @@ let reportNumber = 0;
 export class RunLink {
   readonly run: RunKeys;
   readonly spec: PinnedRun;
+  readonly budget: RunBudget;
   readonly listeners = new Set<PulseListener>();
   readonly #worker: string;
   readonly #reports = new Batcher((news: News[]) => this.#send(news));
@@ -34,6 +36,7 @@ export class RunLink {
     this.run = run;
     this.spec = spec;
     this.#worker = worker;
+    this.budget = new RunBudget(run, { simulated: spec.simulated, flush: () => this.tell({}) });
   }
 
   /** Resolves once it is stored: to true if it closed a task. */

@@ -1,3 +1,4 @@
+import type { TaskGate } from "../shared/gateway/budget-gate.ts";
 import type { Caller, RequestReport } from "../shared/gateway/caller.ts";
 import { encodeAccount } from "../shared/store/closed-tasks.ts";
 import type { Closing, RunPulse } from "../shared/store/claims.ts";
@@ -18,6 +19,9 @@ export class PutDownError extends Error {
 export class TaskAttempt implements Caller, PulseListener {
   readonly link: RunLink;
   readonly source: Source;
+  readonly budget: TaskGate;
+  /** It was put down for lack of quota, and belongs back in its queue. */
+  madeWay = false;
   readonly #task: TaskRef;
   readonly #abort = new AbortController();
   readonly #startedAt = performance.now();
@@ -31,6 +35,7 @@ export class TaskAttempt implements Caller, PulseListener {
   constructor(link: RunLink, task: TaskRef) {
     this.link = link;
     this.#task = task;
+    this.budget = link.budget.forTask(task.role);
     this.source = { role: task.role, simulated: link.spec.simulated };
   }
 
@@ -56,6 +61,16 @@ export class TaskAttempt implements Caller, PulseListener {
     if (!report.usage) return;
     addUsage(this.#usage, report.usage);
     this.#mention({ paid: { role: this.#task.role, usage: report.usage } });
+  }
+
+  queued(): void {
+    this.#isWaiting = true;
+  }
+
+  makeWay(): void {
+    if (this.#usage.replies + this.#steps.length + this.#requestsInFlight > 0) return;
+    this.madeWay = true;
+    this.abort();
   }
 
   waiting(message: string): void {

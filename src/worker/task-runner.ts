@@ -10,6 +10,7 @@ import { RunKeys } from "../shared/store/run-keys.ts";
 import type { Store } from "../shared/store/store.ts";
 import type { TaskOutcome } from "../shared/tasks/outcome.ts";
 import type { Logger } from "../shared/telemetry/logger.ts";
+import type { LaneGate } from "./lane-gate.ts";
 import type { JobEnd } from "./lane.ts";
 import { openTaskFiles } from "./open-task-files.ts";
 import { RunDoor } from "./run-door.ts";
@@ -49,7 +50,7 @@ export class TaskRunner {
   }
 
   /** Is given one slot with the job, and gives it back. */
-  async handle(job: Job, role: Role): Promise<JobEnd> {
+  async handle(job: Job, role: Role, gate: LaneGate): Promise<JobEnd> {
     const { slots } = this.#parts;
     const { runId, seq, fingerprint } = parseJobId(job.id!);
     const door = this.#doorOf(runId);
@@ -59,13 +60,15 @@ export class TaskRunner {
       let claim = await door.claim({ seq, fingerprint, alone: false });
       if (!claim) return "finished";
       const link = await door.link(claim);
+      link.budget.capped = claim.capped;
       if (claim.standing === "suspect") {
         slots.give(slotsHeld);
         slotsHeld = await slots.takeAll();
         claim = await door.claim({ seq, fingerprint, alone: true });
       }
       const task = { seq, fingerprint, role: role.pinned.name };
-      if (claim && !this.#handingBack) return await this.#attempt(link, task, claim, role, job.timestamp);
+      if (claim && !this.#handingBack)
+        return await this.#attempt(link, task, claim, role, gate, job.timestamp);
       await link.tell({ handedBack: task });
       return "handed back";
     } finally {
@@ -97,11 +100,14 @@ export class TaskRunner {
     task: TaskRef,
     claim: Claim,
     role: Role,
+    gate: LaneGate,
     queuedAtMs: number,
   ): Promise<JobEnd> {
     const { store, logger, workerId } = this.#parts;
     const waitMs = Date.now() - queuedAtMs;
     const attempt = new TaskAttempt(link, task);
+    const pinned = link.spec.roles.find(({ name }) => name === task.role)!;
+    const beganAt = gate.begin(pinned);
     this.#attempts.add(attempt);
     link.listeners.add(attempt);
     try {
@@ -115,16 +121,20 @@ export class TaskRunner {
       };
       const counted = await (files?.closeWith(outcome, close) ?? close(outcome));
       if (counted) store.tally.recordTask(attempt.source, outcome, { durationMs, waitMs });
+      if (outcome.ok) await gate.succeeded(beganAt);
       const ids = { run: link.run.id, task: task.seq, role: task.role };
       if (outcome.ok) logger.debug(ids, "task succeeded");
       else logger.warn({ ...ids, code: outcome.code }, "task failed");
       return "finished";
     } catch (error) {
       if (!(error instanceof PauseError || error instanceof PutDownError)) throw error;
-      await link.tell({ handedBack: task, pause: error instanceof PauseError ? error.pause : undefined });
+      const paused = error instanceof PauseError && (await gate.pauses(error, link.run, pinned, beganAt));
+      await link.tell({ handedBack: task, pause: paused ? error.pause : undefined });
+      if (attempt.madeWay || (error instanceof PauseError && !paused)) return "handed back";
       // A paused run gives its open tasks new jobs when it resumes.
       return this.#handingBack ? "handed back" : "finished";
     } finally {
+      attempt.budget.close();
       this.#attempts.delete(attempt);
       link.listeners.delete(attempt);
     }

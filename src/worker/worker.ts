@@ -13,6 +13,7 @@ import type { Store } from "../shared/store/store.ts";
 import type { Logger } from "../shared/telemetry/logger.ts";
 import { roleServing } from "./capability.ts";
 import { Lane } from "./lane.ts";
+import { LaneGate } from "./lane-gate.ts";
 import { Slots } from "./slots.ts";
 import { TaskRunner } from "./task-runner.ts";
 
@@ -59,7 +60,7 @@ export class Worker {
     const { store, config, logger, concurrency = DEFAULT_CONCURRENCY } = settings;
     this.#settings = settings;
     this.#slots = new Slots(concurrency);
-    this.#gateway = new Gateway({ endpoints: config.endpoints });
+    this.#gateway = new Gateway({ endpoints: config.endpoints, store });
     this.#runner = new TaskRunner({
       workerId: this.id,
       store,
@@ -99,20 +100,26 @@ export class Worker {
 
   /** Opens a lane for each new queue that this worker can serve, and tells the fleet. */
   async #serve(queues: QueueNeeds[]): Promise<void> {
-    const { store, config, roles } = this.#settings;
+    const { store, config, roles, logger } = this.#settings;
     for (const needs of queues) {
       const queueName = queueNameOf(needs);
       if (this.#stop.signal.aborted || this.#lanes.has(queueName) || (roles && !roles.includes(needs.role)))
         continue;
       const role = roleServing(needs, config);
       if (!role) continue;
+      const gate = new LaneGate(
+        { workerId: this.id, store, gateway: this.#gateway, logger },
+        queueName,
+        role,
+      );
       const lane = new Lane({
         store,
         queueName,
         role,
         slots: this.#slots,
+        gate,
         stop: this.#stop.signal,
-        handle: (job) => this.#runner.handle(job, role),
+        handle: (job) => this.#runner.handle(job, role, gate),
         onError: this.#onError,
       });
       this.#lanes.set(queueName, lane);

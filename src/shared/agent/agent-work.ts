@@ -45,6 +45,9 @@ export class AgentWork {
     this.attempts = new Attempts(limits.attempts, caller);
     this.caller = {
       signal: this.#stop.signal,
+      budget: caller.budget,
+      queued: () => caller.queued?.(),
+      makeWay: () => caller.makeWay?.(),
       beforeRequest: () => caller.beforeRequest(),
       afterRequest: (report) => caller.afterRequest(report),
       waiting: (message) => caller.waiting(message),

@@ -3,6 +3,7 @@ import { AIMessage, type BaseMessage } from "@langchain/core/messages";
 import type { ChatGeneration, LLMResult } from "@langchain/core/outputs";
 import { tokensOf } from "../gateway/api.ts";
 import { TaskFailed } from "../gateway/attempts.ts";
+import type { Settle } from "../gateway/budget-gate.ts";
 import type { Trouble } from "../gateway/classify.ts";
 import { estimateTokens, priceOf, usageOfReply } from "../gateway/prices.ts";
 import { billingPause, configPause, safeDetail } from "../gateway/wording.ts";
@@ -14,6 +15,7 @@ interface OwnRequest {
   model: string;
   inputChars: number;
   deadline: NodeJS.Timeout;
+  settleCost?: Settle;
 }
 
 const troubles = new WeakMap<object, Trouble>();
@@ -53,16 +55,25 @@ export class OwnRequests extends BaseCallbackHandler {
   ): Promise<void> {
     if (tags?.includes(GATEWAY_TAG)) return;
     const { work } = this;
-    if (!work.halted) await this.admit().catch((error: unknown) => work.halt(error));
+    const model = typeof metadata?.ls_model_name === "string" ? metadata.ls_model_name : llm.id.join(".");
+    const inputChars = messages.flat().reduce((sum, { text }) => sum + text.length, 0);
+    const maxOutputTokens = typeof metadata?.ls_max_tokens === "number" ? metadata.ls_max_tokens : undefined;
+    let settleCost: Settle | undefined;
+    try {
+      const request = { model, inputChars, maxOutputTokens, price: await priceOf({ name: model }) };
+      if (!work.halted) settleCost = await work.caller.budget?.reserve(request, work.caller);
+      if (!work.halted) await this.admit();
+    } catch (error) {
+      work.halt(error);
+    }
+    if (work.halted) settleCost?.();
     // LangChain logs what a callback throws, and may carry on. Never returning keeps the request from being sent.
     if (work.halted) return new Promise(() => {});
 
-    const model = typeof metadata?.ls_model_name === "string" ? metadata.ls_model_name : llm.id.join(".");
     const { timeoutMs } = work.settings.limits;
     const message = `Model "${model}" gave no answer: no reply in ${timeoutMs} ms`;
     const deadline = setTimeout(() => work.halt(new TaskFailed({ code: "timeout", message })), timeoutMs);
-    const inputChars = messages.flat().reduce((sum, { text }) => sum + text.length, 0);
-    this.#inFlight.set(runId, { model, inputChars, deadline });
+    this.#inFlight.set(runId, { model, inputChars, deadline, settleCost });
   }
 
   override async handleLLMEnd({ generations }: LLMResult, runId: string): Promise<void> {
@@ -78,6 +89,7 @@ export class OwnRequests extends BaseCallbackHandler {
     const price = await priceOf({ name: request.model });
     const usage = usageOfReply(tokens ?? estimateTokens(request.inputChars, text.length), price, !tokens);
     this.work.caller.afterRequest({ model: request.model, outcome: "ok", usage });
+    request.settleCost?.(usage);
   }
 
   override handleLLMError(error: unknown, runId: string): void {
@@ -92,9 +104,10 @@ export class OwnRequests extends BaseCallbackHandler {
   }
 
   #fail(runId: string, outcome: "error" | "rate_limited"): string | undefined {
-    const model = this.#take(runId)?.model;
-    if (model !== undefined) this.work.caller.afterRequest({ model, outcome });
-    return model;
+    const request = this.#take(runId);
+    if (request) this.work.caller.afterRequest({ model: request.model, outcome });
+    request?.settleCost?.();
+    return request?.model;
   }
 
   #take(runId: string): OwnRequest | undefined {

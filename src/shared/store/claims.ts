@@ -17,6 +17,8 @@ export interface ClaimRequest extends TaskKey {
 export interface Claim extends TaskRequest {
   /** Of the run. */
   uid: string;
+  /** Whether the run has a cost cap. */
+  capped: boolean;
   /** `suspect`: it was on two dead workers, and must run alone. `deadly`: a worker died while it did. */
   standing: "ordinary" | "suspect" | "deadly";
 }
@@ -30,14 +32,18 @@ export async function claimTasks(
   requests: ClaimRequest[],
 ): Promise<(Claim | null)[]> {
   const values = requests.flatMap(({ seq, fingerprint, alone }) => [seq, fingerprint, alone ? "alone" : ""]);
-  const [uid, ...claims] = await run.script<[string, ...([number, string] | null)[]]>("claim", [
-    worker,
-    FORMAT,
-    ...values,
-  ]);
+  const [uid, capped, ...claims] = await run.script<[string, number, ...([number, string] | null)[]]>(
+    "claim",
+    [worker, FORMAT, ...values],
+  );
   return claims.map(
     (claim) =>
-      claim && { ...decodeRequest(claim[1]), uid, standing: STANDING_BY_DEATHS[claim[0]] ?? "deadly" },
+      claim && {
+        ...decodeRequest(claim[1]),
+        uid,
+        capped: capped === 1,
+        standing: STANDING_BY_DEATHS[claim[0]] ?? "deadly",
+      },
   );
 }
 

@@ -36,6 +36,7 @@ export interface RunState {
   /** The first failure of each `ROLE:CODE`. */
   examples: Map<string, ErrorRecord>;
   startedAt: number | null;
+  resumedAt: number | null;
   finishedAt: number | null;
 }
 
@@ -50,6 +51,7 @@ const FIELDS = [
   "error",
   "rows",
   "startedAt",
+  "resumedAt",
   "finishedAt",
 ] as const;
 
@@ -82,6 +84,7 @@ export async function readState(run: RunKeys): Promise<RunState> {
     counts,
     examples: await readExamples(run, counts),
     startedAt: parsed(state.startedAt),
+    resumedAt: parsed(state.resumedAt),
     finishedAt: parsed(state.finishedAt),
   };
 }

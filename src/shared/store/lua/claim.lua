@@ -1,4 +1,5 @@
--- A worker claims the tasks of its jobs. Returns the run's uid, then for each task false, or its deaths and request.
+-- A worker claims the tasks of its jobs. Returns the run's uid and whether it has a cost cap,
+-- then for each task false, or its deaths and request.
 -- include run
 
 local worker, knownFormat = nextArgument(), tonumber(nextArgument())
@@ -6,7 +7,8 @@ if tonumber(redis.call('HGET', state, 'format') or 0) > knownFormat then
   return redis.error_reply('A run is stored in a newer format than this worker reads. Upgrade Taskyard on this worker.')
 end
 local uid, status, firstLiveSeq = unpack(redis.call('HMGET', state, 'uid', 'status', 'firstLiveSeq'))
-local reply = { uid }
+local capped = cjson.decode(redis.call('HGET', state, 'budget') or '{}').maxCostUsd
+local reply = { uid, capped and 1 or 0 }
 
 local function claim(seq, fingerprint, alone)
   local task = findOpenTask(seq, fingerprint)

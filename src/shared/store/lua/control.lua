@@ -15,7 +15,7 @@ redis.call('HDEL', state, 'waiting')
 if order.action == 'pause' then
   pause(order.pause)
 elseif order.action == 'resume' then
-  setFields({ budget = order.budget })
+  setFields({ budget = order.budget, resumedAt = nowMs() })
   if status == 'paused' then
     setFields({ status = 'queued' })
     redis.call('HDEL', state, 'reason', 'message')
