@@ -21,6 +21,8 @@ export interface Claim extends TaskRequest {
   capped: boolean;
   /** `suspect`: it was on two dead workers, and must run alone. `deadly`: a worker died while it did. */
   standing: "ordinary" | "suspect" | "deadly";
+  /** Where its loop stood when it was last on a worker. */
+  checkpoint?: string;
 }
 
 const STANDING_BY_DEATHS = ["ordinary", "ordinary", "suspect", "suspect"] as const;
@@ -32,10 +34,9 @@ export async function claimTasks(
   requests: ClaimRequest[],
 ): Promise<(Claim | null)[]> {
   const values = requests.flatMap(({ seq, fingerprint, alone }) => [seq, fingerprint, alone ? "alone" : ""]);
-  const [uid, capped, ...claims] = await run.script<[string, number, ...([number, string] | null)[]]>(
-    "claim",
-    [worker, FORMAT, ...values],
-  );
+  const [uid, capped, ...claims] = await run.script<
+    [string, number, ...([number, string, string | null] | null)[]]
+  >("claim", [worker, FORMAT, ...values]);
   return claims.map(
     (claim) =>
       claim && {
@@ -43,6 +44,7 @@ export async function claimTasks(
         uid,
         capped: capped === 1,
         standing: STANDING_BY_DEATHS[claim[0]] ?? "deadly",
+        checkpoint: claim[2] ?? undefined,
       },
   );
 }

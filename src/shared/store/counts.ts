@@ -4,6 +4,10 @@ export interface RoleCounts extends Usage {
   /** Every task that the script has asked for, dispatched or not. */
   issued: number;
   running: number;
+  /** Tasks that wait for a decision, on no worker. */
+  held: number;
+  /** Tool calls that wait for a decision. */
+  undecided: number;
   /** Includes `reused`. */
   succeeded: number;
   reused: number;
@@ -17,12 +21,16 @@ export interface Counts {
   roles: Map<string, RoleCounts>;
   /** The tasks dispatched and timers fired, which is what `maxTasks` caps. */
   charged: number;
+  /** The decisions made on held tool calls. */
+  decided: number;
 }
 
 export function noCounts(): RoleCounts {
   return {
     issued: 0,
     running: 0,
+    held: 0,
+    undecided: 0,
     succeeded: 0,
     reused: 0,
     failed: 0,
@@ -33,11 +41,11 @@ export function noCounts(): RoleCounts {
 }
 
 export function decodeCounts(fields: Iterable<[string, string]>): Counts {
-  const counts: Counts = { roles: new Map(), charged: 0 };
+  const counts: Counts = { roles: new Map(), charged: 0, decided: 0 };
   for (const [field, text] of fields) {
     const [role, name, code] = field.split(":") as [string, Exclude<keyof RoleCounts, "failures">, string?];
     if (role === "") {
-      counts.charged = Number(text);
+      counts[name as "charged" | "decided"] = Number(text);
       continue;
     }
     if (!counts.roles.has(role)) counts.roles.set(role, noCounts());

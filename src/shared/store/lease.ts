@@ -31,6 +31,8 @@ export interface Changes {
   results?: [index: number, stored: string][];
   entries?: string[];
   pause?: Pause;
+  /** The checkpoints of an agent that the owner drives. */
+  shelf?: { name: string; text: string };
   /** Cancels every task that has no outcome. */
   withdraw?: boolean;
 }

@@ -33,7 +33,12 @@ export function decodeRequest(text: string): TaskRequest {
 export function decodeOpenTasks(fields: [string, string][]): OpenTask[] {
   return fields.map(([seq, text]) => {
     const [fingerprint, role, , worker] = text.split(" ") as [string, string, string, string];
-    return { seq: Number(seq), fingerprint, role, worker: worker === "-" ? undefined : worker };
+    return {
+      seq: Number(seq),
+      fingerprint,
+      role,
+      worker: worker === "-" || worker === "!" ? undefined : worker,
+    };
   });
 }
 

@@ -39,6 +39,18 @@ export const RUN_PARTS = [
   "footprints",
   /** Hash: the result of each write by the main agent or a script, so that none is made twice. */
   "fileCalls",
+  /** Hash: task number to the latest checkpoint of an open task's loop. */
+  "checkpoints",
+  /** Hash: a name to the checkpoints of an agent that the run's owner drives. */
+  "shelves",
+  /** Hash: an approval's key to its tool call, while it is undecided. */
+  "approvals",
+  /** Hash: an approval's key to its decision. */
+  "decisions",
+  /** Hash: task number to the keys of an open task's approvals. */
+  "asked",
+  /** Set: the numbers of the open tasks that wait for a decision. */
+  "held",
 ] as const;
 
 export type RunPart = (typeof RUN_PARTS)[number];

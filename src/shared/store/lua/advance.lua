@@ -56,6 +56,9 @@ local function apply()
   for _ = 1, write.entryCount do
     redis.call('XADD', journal, '*', 'e', nextArgument())
   end
+  if write.shelf then
+    redis.call('HSET', key('shelves'), write.shelf.name, write.shelf.text)
+  end
   if write.pause then
     pause(write.pause)
   end

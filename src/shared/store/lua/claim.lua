@@ -1,5 +1,5 @@
 -- A worker claims the tasks of its jobs. Returns the run's uid and whether it has a cost cap,
--- then for each task false, or its deaths and request.
+-- then for each task false, or its deaths, request and checkpoint.
 -- include run
 
 local worker, knownFormat = nextArgument(), tonumber(nextArgument())
@@ -12,7 +12,7 @@ local reply = { uid, capped and 1 or 0 }
 
 local function claim(seq, fingerprint, alone)
   local task = findOpenTask(seq, fingerprint)
-  if not task then
+  if not task or task.worker == HELD then
     return false
   end
   if status ~= 'running' or tonumber(seq) < tonumber(firstLiveSeq) then
@@ -30,7 +30,7 @@ local function claim(seq, fingerprint, alone)
   end
   task.worker = worker
   saveOpenTask(task)
-  return { task.deaths, redis.call('HGET', tasks, seq) }
+  return { task.deaths, redis.call('HGET', tasks, seq), redis.call('HGET', key('checkpoints'), seq) }
 end
 
 while argument < #ARGV do

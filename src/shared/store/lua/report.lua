@@ -15,6 +15,7 @@ local function close(seq, fingerprint, code, outcome, account, footprint)
     return 0
   end
   dropDraft(seq)
+  forgetLoop(task)
   appendOutcome(task, code == '' and 'done' or 'failed', outcome, redis.call('HGET', tasks, seq), account)
   if code ~= '' then
     count(task.role, 'failed:' .. code, 1)

@@ -25,9 +25,15 @@ local function isFinal(status)
   return status ~= 'queued' and status ~= 'running' and status ~= 'paused'
 end
 
+-- A pause for approval is void once another decision has been made, and needless while someone is at a prompt.
+local function isNeeded(cause)
+  return not cause.decided
+    or (cause.decided == redis.call('HLEN', key('decisions')) and tonumber(redis.call('HGET', state, 'attendedUntil') or 0) <= nowMs())
+end
+
 local function pause(cause)
   local status = redis.call('HGET', state, 'status')
-  if status == 'queued' or status == 'running' then
+  if (status == 'queued' or status == 'running') and isNeeded(cause) then
     setFields({ status = 'paused', reason = cause.reason, message = cause.message })
   end
 end
@@ -86,8 +92,11 @@ local function appendOutcome(task, kind, outcome, request, account)
   count(task.role, kind == 'failed' and 'failed' or 'succeeded', 1)
 end
 
+-- include held
+
 -- Cancels every task that has no outcome. Returns the open ones, so that their jobs can be removed.
 local function withdrawTasks()
+  forgetLoops()
   saveCounts()
   deltas = {}
   local counts = key('counts')
