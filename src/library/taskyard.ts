@@ -206,7 +206,13 @@ export class Taskyard {
       this.#project.notify(
         `Run ${keys.id} is held by ${other.split("#")[0]}. Following it, and taking over if that is gone.`,
       );
-    const driving = orchestrator.drive(keys, { owner, interrupt: interrupt.signal, onLog, onFollow });
+    const driving = orchestrator.drive(keys, {
+      config: this.#project.config,
+      owner,
+      interrupt: interrupt.signal,
+      onLog,
+      onFollow,
+    });
     const done = this.#monitor
       .observe(keys, spec, driving)
       .then(() => this.#applyRetention())

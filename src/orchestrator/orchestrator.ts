@@ -5,22 +5,21 @@ import { Lease, SupersededError } from "../shared/store/lease.ts";
 import type { RunKeys } from "../shared/store/run-keys.ts";
 import { readSpec } from "../shared/store/run-spec.ts";
 import { INTERRUPTED } from "../shared/tasks/outcome.ts";
-import { finishRun, type Ownership, ownRun } from "./own-run.ts";
+import { finishRun, ownRun } from "./own-run.ts";
+import type { Host, Ownership } from "./ownership.ts";
 import { SandboxPool } from "./sandbox/pool.ts";
 import { type Sandbox, SandboxLostError } from "./sandbox/protocol.ts";
-import type { LogLine } from "./script/script-state.ts";
 
 const FOLLOW_MS = 200;
 /** Sandboxes that may die under one run in quick succession before it is the run that is blamed. */
 const MAX_SANDBOX_LOSSES = 3;
 const FORGET_LOSSES_MS = 60_000;
 
-export interface DriveOptions {
+export interface DriveOptions extends Host {
   /** Names this attempt in the run's lease. */
   owner: string;
   /** Pauses the run if this process owns it, and otherwise stops following it. */
   interrupt?: AbortSignal;
-  onLog?: (line: LogLine) => void;
   /** Called once if another process owns the run. */
   onFollow?: (owner: string) => void;
 }
@@ -54,7 +53,7 @@ export class Orchestrator {
 
   async #own(
     lease: Lease,
-    { interrupt, onLog }: DriveOptions,
+    { interrupt, ...host }: DriveOptions,
     losses: number,
   ): Promise<"sandbox lost" | undefined> {
     const sandboxes: Sandbox[] = [];
@@ -69,9 +68,9 @@ export class Orchestrator {
     try {
       const spec = await readSpec(lease.run);
       const ownership: Ownership = {
+        ...host,
         lease,
         spec,
-        onLog,
         openSandbox: (settings) => {
           sandboxes.push(this.#pool.open(settings, { apart: losses > 0 }));
           return sandboxes.at(-1)!;

@@ -1,31 +1,10 @@
 import { JOURNAL_START } from "../shared/store/journal.ts";
-import type { Lease } from "../shared/store/lease.ts";
 import { markFinished } from "../shared/store/run-index.ts";
-import type { PinnedRun } from "../shared/store/run-spec.ts";
-import type { Sandbox, SandboxSettings } from "./sandbox/protocol.ts";
+import { type Ownership, sandboxSettingsOf } from "./ownership.ts";
 import { ReplayMismatchError } from "./script/mismatch.ts";
 import { driveScript } from "./script/script-driver.ts";
-import type { LogLine, ScriptEnd } from "./script/script-state.ts";
-
-/** What an orchestrator has while a run is its own. */
-export interface Ownership {
-  lease: Lease;
-  spec: PinnedRun;
-  /** The sandbox is disposed of when the ownership ends. */
-  openSandbox(settings: SandboxSettings): Sandbox;
-  onLog?: (line: LogLine) => void;
-}
-
-export function sandboxSettingsOf({ interpreter, roles, input }: PinnedRun): SandboxSettings {
-  return {
-    memoryLimitBytes: interpreter.memoryLimitBytes,
-    executionTimeoutMs: interpreter.executionTimeoutMs,
-    roles: interpreter.subagents ? roles.map(({ name }) => name) : null,
-    tools: [],
-    maxToolCalls: null,
-    columns: input?.columns ?? null,
-  };
-}
+import type { ScriptEnd } from "./script/script-state.ts";
+import { scriptTools } from "./script/script-tools.ts";
 
 /** Drives the run until it finishes or pauses, and gives up the lease. */
 export async function ownRun(ownership: Ownership): Promise<void> {
@@ -51,6 +30,7 @@ function driveWholeScript(ownership: Ownership): Promise<ScriptEnd | undefined> 
     spec,
     segment,
     onLog,
+    callTool: scriptTools(ownership),
     sandbox: ownership.openSandbox(sandboxSettingsOf(spec)),
   });
 }

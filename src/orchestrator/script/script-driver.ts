@@ -16,6 +16,7 @@ import { repliesAreDue } from "./drain.ts";
 import { ReplayMismatchError } from "./mismatch.ts";
 import { type LogLine, type ScriptEnd, ScriptState } from "./script-state.ts";
 import { maxTasksOf, taskCapPause } from "./task-cap.ts";
+import { type CallTool, ToolRunner } from "./tool-runner.ts";
 
 const MAX_TASKS_PER_WRITE = 2000;
 const MAX_CHARS_PER_WRITE = 4_000_000;
@@ -43,6 +44,7 @@ export interface ScriptJob {
   spec: RunSpec;
   sandbox: Sandbox;
   segment: Segment;
+  callTool: CallTool;
   /** Gets each line of console output once, however often the script is replayed. */
   onLog?: (line: LogLine) => void;
 }
@@ -68,6 +70,7 @@ class ScriptDriver {
   readonly #job: ScriptJob;
   readonly #journal: JournalReader;
   readonly #script: ScriptState;
+  readonly #tools: ToolRunner;
   #seen: string;
   #reading?: Promise<Entry[]>;
   #view!: RunView;
@@ -80,6 +83,7 @@ class ScriptDriver {
     this.#job = job;
     this.#journal = journal;
     this.#script = new ScriptState(job.lease.run, job.spec, job.sandbox);
+    this.#tools = new ToolRunner(job.lease, this.#script.tools, job.callTool);
     this.#seen = job.segment.afterId;
   }
 
@@ -129,13 +133,17 @@ class ScriptDriver {
     const maxTasks = maxTasksOf(this.#view.budget, spec.input);
     const allowance = Math.max(0, Math.min(maxTasks - this.#view.counts.charged, MAX_TASKS_PER_WRITE));
 
+    this.#tools.startNext();
     const fired = timers.takeDue(nowMs, allowance);
     for (const seq of fired) this.#firing.add(seq);
     const opening = tasks.takeNext(allowance - fired.length, MAX_CHARS_PER_WRITE, nowMs);
     const released = await Promise.all(feeds.values().map((feed) => feed.release(lease.run, tasks)));
     const entries = [...fired.map(timerEntry), ...released.filter((entry) => entry !== undefined)];
 
-    const quiet = tasks.openCount + this.#firing.size === 0 && !feeds.values().some((feed) => feed.releasing);
+    const quiet =
+      !this.#tools.busy &&
+      tasks.openCount + this.#firing.size === 0 &&
+      !feeds.values().some((feed) => feed.releasing);
     const capped = allowance === 0 && (tasks.backlogCount > 0 || timers.nextDueMs <= nowMs);
 
     await this.#store({
@@ -200,8 +208,9 @@ class ScriptDriver {
 
   /** Replies in flight are paid for, so they are stored before the run stops. False once none is due. */
   async #awaitReplies(): Promise<boolean> {
+    const calling = this.#tools.busy;
     const unread = !this.#script.end && (await hasEntriesAfter(this.#job.lease.run, this.#seen));
-    if (!unread && !(await repliesAreDue(this.#job.lease.run, this.#view))) return false;
+    if (!calling && !unread && !(await repliesAreDue(this.#job.lease.run, this.#view))) return false;
     await this.#listen(WAIT_MS.backlog);
     return true;
   }

@@ -2,15 +2,17 @@ import type { ErrorRecord } from "../../shared/errors.ts";
 import type { JsonText } from "../../shared/json.ts";
 import type { Entry } from "../../shared/store/journal.ts";
 import type { Changes } from "../../shared/store/lease.ts";
-import { encodeRowError, readInput } from "../../shared/store/rows.ts";
+import { encodeRowError } from "../../shared/store/rows.ts";
 import type { RunKeys } from "../../shared/store/run-keys.ts";
 import type { RunSpec } from "../../shared/store/run-spec.ts";
 import type { Command, Delivery, Sandbox } from "../sandbox/protocol.ts";
+import { outcomeDelivery, rowsDelivery } from "./deliveries.ts";
 import { ReplayMismatchError } from "./mismatch.ts";
-import { RowFeed, type RowRange } from "./row-feed.ts";
+import { RowFeed } from "./row-feed.ts";
 import { RowTally } from "./row-tally.ts";
 import { TaskLedger } from "./task-ledger.ts";
 import { Timers } from "./timers.ts";
+import { ToolLedger } from "./tool-ledger.ts";
 
 export type ScriptEnd = { ok: true; value: JsonText } | { ok: false; error: ErrorRecord; fatal?: true };
 export type LogLine = Omit<Extract<Command, { type: "log" }>, "type">;
@@ -35,6 +37,7 @@ function noEffects(): Effects {
  */
 export class ScriptState {
   readonly tasks: TaskLedger;
+  readonly tools = new ToolLedger();
   readonly timers = new Timers();
   readonly feeds = new Map<number, RowFeed>();
   /** The latest `mapRows` call: the one whose rows are stored. */
@@ -87,17 +90,16 @@ export class ScriptState {
     for (const command of await this.#sandbox.deliver(entries.map(outcomeDelivery))) this.#obey(command);
     for (const { kind, seq, mark } of entries) {
       if (kind === "timer" && !this.tasks.has(seq)) this.timers.clear(seq);
-      else if (!this.tasks.settle(seq, mark) && !this.#diedBefore(seq))
+      else if (!this.tasks.settle(seq, mark) && !this.tools.settle(seq, mark) && !this.#diedBefore(seq))
         throw new ReplayMismatchError(this.#run.id, seq);
     }
   }
 
-  async #deliverRows({ seq, timeMs, payload }: Entry): Promise<void> {
+  async #deliverRows(entry: Entry): Promise<void> {
     if (this.end) return;
-    const { start, count } = JSON.parse(payload) as RowRange;
-    const rows = await readInput(this.#run, start, count);
-    const last = start + count === this.#spec.input?.rows;
-    const commands = await this.#sandbox.deliver([{ type: "rows", timeMs, seq, start, rows, last }]);
+    const delivery = await rowsDelivery(this.#run, this.#spec, entry);
+    const { seq, start, rows } = delivery;
+    const commands = await this.#sandbox.deliver([delivery]);
     const rolesAsked = commands.flatMap((command) => (command.type === "task" ? command.role : []));
     if (!this.feeds.get(seq)?.noteDelivered(start, rows, rolesAsked))
       throw new ReplayMismatchError(this.#run.id, seq);
@@ -144,7 +146,7 @@ export class ScriptState {
         this.end = { ok: false, error: command.error, fatal: command.fatal };
         break;
       case "tool":
-        throw new Error(`The script called the tool ${command.name}, which its sandbox was not given.`);
+        this.tools.issue(command);
     }
   }
 
@@ -162,10 +164,4 @@ export class ScriptState {
       command.type === "rowValue" ? command.value : encodeRowError(command.error),
     ]);
   }
-}
-
-function outcomeDelivery({ kind, seq, timeMs, payload }: Entry): Delivery {
-  return kind === "failed"
-    ? { type: "reject", timeMs, seq, error: JSON.parse(payload) as ErrorRecord }
-    : { type: "resolve", timeMs, seq, value: payload };
 }

@@ -1,13 +1,14 @@
 import { UsageError } from "../errors.ts";
 import { digest } from "../tasks/fingerprint.ts";
 import { checked } from "./check.ts";
+import { type Interpreter, resolveInterpreter } from "./interpreter.ts";
 import { checkModelKey, chooseModel, pinModel, resolveEndpoints } from "./models.ts";
 import type { Endpoint, Role } from "./roles.ts";
 import { type CheckedConfig, type CheckedRole, configSchema, roleSchema } from "./schema.ts";
 
 export const GENERAL_PURPOSE = "general-purpose";
 
-export interface Config extends Pick<CheckedConfig, "skills" | "namespace" | "interpreter" | "budget"> {
+export interface Config extends Interpreter, Pick<CheckedConfig, "skills" | "namespace" | "budget"> {
   /** The file that it came from, for messages. */
   source: string;
   /** What its relative paths start from. */
@@ -41,14 +42,14 @@ export async function resolveConfig(
     checkModelKey(role.model, config, `${source}: subagents[${index}].model`);
     roles.set(role.name, await resolveRole(role, config));
   }
-  const { namespace, interpreter, budget, retention: retentionMs } = config;
+  const { namespace, budget, retention: retentionMs } = config;
   return {
     source,
     directory,
     skills: config.skills,
     simulated: false,
     namespace,
-    interpreter,
+    ...resolveInterpreter(config, source),
     budget,
     retentionMs,
     roles,

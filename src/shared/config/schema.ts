@@ -70,6 +70,16 @@ const interpreter = z.strictObject({
   memoryLimitBytes: count.min(8 * MIB).default(64 * MIB),
   executionTimeoutMs: z.union([count.max(MAX_TIMER_MS), z.literal(-1)]).default(5000),
   subagents: z.boolean().default(true),
+  toolName: z
+    .string()
+    .regex(/^[\w-]{1,64}$/, "use up to 64 letters, digits, dashes or underscores")
+    .default("eval"),
+  captureConsole: z.boolean().default(true),
+  maxResultChars: count.default(4000),
+  ptc: z.array(z.union([text, tool], "expected a tool's name, or a LangChain tool")).default([]),
+  maxPtcCalls: count.nullable().default(256),
+  mode: z.enum(["call", "turn", "thread"]).default("thread"),
+  maxSnapshotBytes: count.optional(),
 });
 
 export const budgetSchema = z.strictObject({ maxTasks: count.optional() });
@@ -94,5 +104,5 @@ export type TaskyardConfig = z.input<typeof configSchema>;
 export type CheckedConfig = z.output<typeof configSchema>;
 export type CheckedRole = z.output<typeof role>;
 export type CheckedModel = z.output<typeof model>;
-export type InterpreterSettings = z.output<typeof interpreter>;
+export type InterpreterSettings = Omit<z.output<typeof interpreter>, "ptc"> & { ptc: string[] };
 export type Budget = z.output<typeof budgetSchema>;

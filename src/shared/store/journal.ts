@@ -12,10 +12,10 @@ const BLOCK_MS = 5000;
 /** Stored as "kind seq mark", a line break and the payload. */
 export interface NewEntry {
   /** `done`, `reused` and `failed` close a task. */
-  kind: "done" | "reused" | "failed" | "timer" | "rows";
+  kind: "done" | "reused" | "failed" | "timer" | "rows" | "toolDone" | "toolFailed";
   /** The number of the script's call that it answers. */
   seq: number;
-  /** The fingerprint of the task that it closes. */
+  /** The fingerprint of the task or the tool call that it closes. */
   mark: string;
   payload: JsonText;
 }
@@ -99,4 +99,8 @@ export class JournalReader {
 
 export async function hasEntriesAfter(run: RunKeys, id: string): Promise<boolean> {
   return (await run.redis.xrange(run.key("journal"), `(${id}`, "+", "COUNT", 1)).length > 0;
+}
+
+export async function readLastEntryId(run: RunKeys): Promise<string> {
+  return (await run.redis.xrevrange(run.key("journal"), "+", "-", "COUNT", 1))[0]?.[0] ?? JOURNAL_START;
 }

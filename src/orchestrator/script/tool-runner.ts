@@ -1,0 +1,57 @@
+import type { ErrorRecord } from "../../shared/errors.ts";
+import { PauseError } from "../../shared/gateway/caller.ts";
+import { encodeEntry } from "../../shared/store/journal.ts";
+import type { Lease } from "../../shared/store/lease.ts";
+import type { ToolCall, ToolLedger } from "./tool-ledger.ts";
+
+const MAX_AT_ONCE = 32;
+
+export type ToolOutcome = { ok: true; text: string } | { ok: false; error: ErrorRecord };
+
+/** The tool's own failure is a value. A `PauseError` leaves the call for a later resume. */
+export type CallTool = (call: ToolCall) => Promise<ToolOutcome>;
+
+/** Makes a script's tool calls in this process, and appends each outcome to the journal, where replay finds it. */
+export class ToolRunner {
+  readonly #lease: Lease;
+  readonly #ledger: ToolLedger;
+  readonly #callTool: CallTool;
+  readonly #started = new WeakSet<ToolCall>();
+  #running = 0;
+
+  constructor(lease: Lease, ledger: ToolLedger, callTool: CallTool) {
+    this.#lease = lease;
+    this.#ledger = ledger;
+    this.#callTool = callTool;
+  }
+
+  get busy(): boolean {
+    return this.#running > 0;
+  }
+
+  startNext(): void {
+    for (const call of this.#ledger.unsettled.values()) {
+      if (this.#running >= MAX_AT_ONCE) return;
+      if (this.#started.has(call)) continue;
+      this.#started.add(call);
+      this.#running++;
+      // Only a write can fail here, and whoever owns the run next makes the call again.
+      this.#make(call)
+        .catch(() => this.#lease.abandon())
+        .finally(() => this.#running--);
+    }
+  }
+
+  async #make(call: ToolCall): Promise<void> {
+    try {
+      const outcome = await this.#callTool(call);
+      const kind = outcome.ok ? "toolDone" : "toolFailed";
+      const payload = JSON.stringify(outcome.ok ? outcome.text : outcome.error);
+      await this.#lease.write({ entries: [encodeEntry({ kind, seq: call.seq, mark: call.mark, payload })] });
+    } catch (error) {
+      if (!(error instanceof PauseError)) throw error;
+      await this.#lease.write({ pause: error.pause });
+      this.#started.delete(call);
+    }
+  }
+}
