@@ -3,6 +3,7 @@ import type { TaskyardConfig } from "./shared/config/schema.ts";
 export { readRowsFile } from "./files/read-rows.ts";
 export type { ReadOptions } from "./files/read-options.ts";
 export type { FleetWorker, WorkerOptions } from "./library/fleet-worker.ts";
+export type { Projection } from "./library/projection.ts";
 export type { FailureGroup, RoleReport, RunReport, RunSummary, UsageSummary } from "./library/report.ts";
 export type { AttendOptions, RetryOptions, RunOptions } from "./library/run-options.ts";
 export type { RowResult, Run } from "./library/run.ts";

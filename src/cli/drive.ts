@@ -15,6 +15,7 @@ const GIVE_UP_MS = 5000;
 export interface DriveFlags extends ProjectFlags {
   out?: string;
   maxTasks?: number;
+  maxCost?: number;
   detach?: boolean;
   json?: boolean;
 }
@@ -37,8 +38,8 @@ export async function checkDriveFlags(
   );
 }
 
-export function attendOptions({ maxTasks, detach }: DriveFlags): AttendOptions {
-  return { budget: { maxTasks }, detach, onLog: ({ text }) => say(text) };
+export function attendOptions({ maxTasks, maxCost, detach }: DriveFlags): AttendOptions {
+  return { budget: { maxTasks, maxCostUsd: maxCost }, detach, onLog: ({ text }) => say(text) };
 }
 
 export async function exportResults(run: Run, out: string, failed?: boolean): Promise<void> {
@@ -99,8 +100,10 @@ function resumeCommand(run: Run, { out, config }: DriveFlags): string {
   return words.map(shellWord).join(" ");
 }
 
-function raisedCaps({ summary }: RunReport): string {
-  return summary.reason === "budget" ? " --max-tasks N" : "";
+/** A budget pause's message names the flag of the cap that was reached. */
+function raisedCaps({ summary, notices }: RunReport): string {
+  if (summary.reason !== "budget") return "";
+  return notices[0]?.includes("--max-cost") ? " --max-cost USD" : " --max-tasks N";
 }
 
 async function leaveDetached(yard: Taskyard, run: Run, flags: DriveFlags): Promise<number> {

@@ -61,6 +61,7 @@ export const NO_WORKER = flag("--no-worker", "leave the tasks to other workers")
 export const DRIVE_FLAGS = [
   OUT,
   flag("--max-tasks <n>", "pause after this many tasks", positiveInteger),
+  flag("--max-cost <usd>", "pause before the run costs more than this", positiveNumber),
   CONCURRENCY,
   NO_WORKER,
   flag("--detach", "leave the run to taskyard serve, and return at once"),

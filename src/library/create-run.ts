@@ -10,6 +10,7 @@ import { readSpec, type RunSpec, type Script } from "../shared/store/run-spec.ts
 import { readStatus } from "../shared/store/run-state.ts";
 import { RunExistsError, Staging } from "../shared/store/staging.ts";
 import type { Store } from "../shared/store/store.ts";
+import { checkPrices } from "./check-prices.ts";
 import { equipRun } from "./equip-run.ts";
 import { stageInput } from "./input.ts";
 import { allRuns } from "./run-list.ts";
@@ -76,6 +77,13 @@ export async function createRun(
   checkNamedScript(script, config);
   checkModels(config, script);
 
+  const budget = mergeBudgets(config.budget, options.budget);
+  await checkPrices(
+    [...realConfig.roles.values()].map(({ pinned }) => pinned),
+    budget,
+    realConfig,
+  );
+
   const run = new RunKeys(store, options.id ?? newRunId());
   if (options.id !== undefined && (await readStatus(run))) throw new RunExistsError(run.id);
   const roles = [...config.roles.values()].map(({ pinned }) => pinned);
@@ -87,11 +95,7 @@ export async function createRun(
     const equipment = await equipRun(staging, realConfig, spec, options, retried);
     const input = options.rows ? await stageInput(staging, options.rows, options) : null;
     if (reusable) await stageReuse(staging, reusable);
-    await staging.create(
-      { ...spec, ...equipment, input },
-      mergeBudgets(config.budget, options.budget),
-      owner,
-    );
+    await staging.create({ ...spec, ...equipment, input }, budget, owner);
   } catch (error) {
     await staging.discard();
     throw error;

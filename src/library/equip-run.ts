@@ -10,6 +10,7 @@ import type { Staging } from "../shared/store/staging.ts";
 import { digest } from "../shared/tasks/fingerprint.ts";
 import type { GivenFiles } from "../shared/workspace/given-files.ts";
 import { pack, type Packed } from "../shared/workspace/pack.ts";
+import { withToolDefinitions } from "./dry-run-tools.ts";
 
 export interface Equipment {
   /** A folder, or each path's content. The run keeps a snapshot, and never writes to the folder. */
@@ -86,7 +87,13 @@ export async function equipRun(
   for (const pinned of roles) {
     const role = config.roles.get(pinned.name)!;
     const skills = await stageSkills(staging, config, role.skills, `the role "${pinned.name}"`);
-    equipped.push(equipRole(pinned, role, { workspace, context, skills }, simulated));
+    const given = { workspace, context, skills };
+    const real = equipRole(role.pinned, role, given, false);
+    equipped.push(
+      simulated
+        ? await withToolDefinitions(equipRole(pinned, role, given, true), real, role)
+        : equipRole(pinned, role, given, false),
+    );
   }
   return { roles: equipped, workspace, context, skills: mainSkills };
 }

@@ -8,6 +8,7 @@ import type { InputSpec, PinnedRun } from "../shared/store/run-spec.ts";
 import { isActive, type RunState, type RunStatus } from "../shared/store/run-state.ts";
 import type { PauseReason } from "../shared/tasks/outcome.ts";
 import { addUsage, knownCostUsd, noUsage, type Usage } from "../shared/tasks/usage.ts";
+import { costWarning, type Projection, projectWholeFile } from "./projection.ts";
 
 export interface UsageSummary {
   inputTokens: number;
@@ -62,6 +63,8 @@ export interface RunReport {
   notices: string[];
   /** Some replies came without usage, so their tokens are estimates. */
   usageEstimated: boolean;
+  /** For the whole file, once a run on its first rows has completed. */
+  projection: Projection | null;
   createdAt: number;
   startedAt: number | null;
   finishedAt: number | null;
@@ -156,8 +159,11 @@ export function buildReport(
     budget,
     roles,
     failures: failureGroups(state),
-    notices: [state.message, state.waiting, ...unserved].filter((notice) => notice !== null),
+    notices: [state.message, state.waiting, costWarning(spec.input, state), ...unserved].filter(
+      (notice) => notice !== null,
+    ),
     usageEstimated: usage.estimatedReplies > 0,
+    projection: projectWholeFile(spec, state),
     createdAt: spec.createdAt,
     startedAt,
     finishedAt,

@@ -13,6 +13,7 @@ import { isActive, readState } from "../shared/store/run-state.ts";
 import type { MetricsText } from "../shared/telemetry/exposition.ts";
 import { type Readiness, readinessOf } from "../shared/telemetry/health.ts";
 import type { Logger } from "../shared/telemetry/logger.ts";
+import { checkPrices } from "./check-prices.ts";
 import type { FleetWorker, WorkerOptions } from "./fleet-worker.ts";
 import { storedRows } from "./input.ts";
 import { Monitor } from "./monitor.ts";
@@ -83,7 +84,12 @@ export class Taskyard {
   async resume(id: string, options: AttendOptions = {}): Promise<Run> {
     checked(attendOptionsSchema, options, "The options");
     const keys = new RunKeys(this.#project.store, id);
-    const before = await resumeRun(keys, mergeBudgets((await readState(keys)).budget, options.budget));
+    const [spec, state] = await Promise.all([readSpec(keys), readState(keys)]);
+    const budget = mergeBudgets(state.budget, options.budget);
+    if (!spec.simulated) await checkPrices(spec.roles, budget, this.#project.config);
+    // This process may have the corrected key, so its worker joins before a stale one can pause the run again.
+    if (state.status === "paused" && !options.detach) await this.#ensureOwnWorker(spec.simulated);
+    const before = await resumeRun(keys, budget);
     const goesOn = before === "paused" || isActive(before);
     return this.#attend(keys, options, goesOn && !options.detach ? newOwner() : undefined);
   }

@@ -68,11 +68,13 @@ function plainDisplay(): Display {
 function noticeBoard(): (notices: string[]) => void {
   let since = new Map<string, number>();
   return (notices) => {
-    since = new Map(notices.map((notice) => [notice, since.get(notice) ?? performance.now()]));
-    for (const [notice, atMs] of since) {
+    // A projected cost moves all the time, and is still one notice.
+    const byGist = new Map(notices.map((notice) => [notice.replaceAll(/\$[\d.,]+/g, "$"), notice]));
+    since = new Map(byGist.keys().map((gist) => [gist, since.get(gist) ?? performance.now()]));
+    for (const [gist, atMs] of since) {
       if (performance.now() - atMs < NOTICE_AFTER_MS) continue;
-      say(notice);
-      since.set(notice, Number.POSITIVE_INFINITY);
+      say(byGist.get(gist)!);
+      since.set(gist, Number.POSITIVE_INFINITY);
     }
   };
 }

@@ -1,5 +1,6 @@
 import type { FailureGroup, RunReport } from "../../index.ts";
 import { cost, duration, excerpt, number, plural } from "../../display/figures.ts";
+import { estimateLines } from "./estimate.ts";
 import { table } from "./table.ts";
 import { placeOf } from "../../display/outcome-text.ts";
 
@@ -19,13 +20,24 @@ function tally(counts: Record<string, number>): string {
     .join(", ");
 }
 
-function roleTable({ roles }: RunReport): string {
+function roleTable({ roles, summary }: RunReport): string {
   const rows = roles.map(({ name, succeeded, failed, running, waiting, usage }) => [
     name,
     ...[succeeded, failed, running + waiting, usage.inputTokens, usage.outputTokens].map(number),
     cost(usage.costUsd),
   ]);
-  return table([["role", "done", "failed", "left", "tokens in", "tokens out", "cost"], ...rows]);
+  return table([
+    [
+      "role",
+      "done",
+      "failed",
+      "left",
+      "tokens in",
+      summary.simulated ? "tokens out (assumed)" : "tokens out",
+      "cost",
+    ],
+    ...rows,
+  ]);
 }
 
 function totals({ summary, mapsRows, usageEstimated }: RunReport): string[] {
@@ -60,6 +72,7 @@ export function summaryText(report: RunReport): string {
     headline(report),
     ...(roles.length > 0 ? ["", roleTable(report), ""] : []),
     ...totals(report),
+    ...estimateLines(report),
     ...(failures.length > 0
       ? ["Failures, by cause:", ...failures.map((group) => failureLine(group, report))]
       : []),

@@ -82,7 +82,10 @@ const interpreter = z.strictObject({
   maxSnapshotBytes: count.optional(),
 });
 
-export const budgetSchema = z.strictObject({ maxTasks: count.optional() });
+export const budgetSchema = z.strictObject({
+  maxTasks: count.optional(),
+  maxCostUsd: z.number().positive().optional(),
+});
 
 export const configSchema = z.strictObject({
   model: modelChoice.optional(),
