@@ -4,7 +4,7 @@ import { encodeAccount } from "../shared/store/closed-tasks.ts";
 import type { Closing, RunPulse } from "../shared/store/claims.ts";
 import { type TaskRef, taskIdOf } from "../shared/store/open-tasks.ts";
 import type { Step, TaskOutcome } from "../shared/tasks/outcome.ts";
-import { addUsage, noUsage } from "../shared/tasks/usage.ts";
+import { addUsage, noUsage, type Usage } from "../shared/tasks/usage.ts";
 import type { Source } from "../shared/telemetry/tally.ts";
 import type { News, PulseListener, RunLink } from "./run-link.ts";
 
@@ -24,7 +24,7 @@ export class TaskAttempt implements Caller, PulseListener {
   madeWay = false;
   readonly #task: TaskRef;
   readonly #abort = new AbortController();
-  readonly #startedAt = performance.now();
+  #startedAt = performance.now();
   readonly #usage = noUsage();
   readonly #steps: Step[] = [];
   #requests = 0;
@@ -91,6 +91,19 @@ export class TaskAttempt implements Caller, PulseListener {
 
   abort(): void {
     this.#abort.abort(new PutDownError());
+  }
+
+  accountSoFar(): string {
+    return JSON.stringify([Math.round(this.durationMs), this.#requests, this.#usage, this.#steps]);
+  }
+
+  /** Takes over the account of an earlier attempt, whose loop this one continues. */
+  carryOver(account: string): void {
+    const [durationMs, requests, usage, steps] = JSON.parse(account) as [number, number, Usage, Step[]];
+    this.#startedAt -= durationMs;
+    this.#requests += requests;
+    addUsage(this.#usage, usage);
+    this.#steps.push(...steps);
   }
 
   closing(outcome: TaskOutcome, worker: string): Closing {

@@ -18,6 +18,7 @@ import type { RunLink } from "./run-link.ts";
 import type { Slots } from "./slots.ts";
 import { runSubagent } from "./subagent/run-subagent.ts";
 import { PutDownError, TaskAttempt } from "./task-attempt.ts";
+import { HeldError, TaskLoop } from "./task-loop.ts";
 
 const WORKER_LOST: TaskOutcome = {
   ok: false,
@@ -108,11 +109,12 @@ export class TaskRunner {
     const attempt = new TaskAttempt(link, task);
     const pinned = link.spec.roles.find(({ name }) => name === task.role)!;
     const beganAt = gate.begin(pinned);
+    const loop = new TaskLoop(attempt, task, workerId, claim.checkpoint);
     this.#attempts.add(attempt);
     link.listeners.add(attempt);
     try {
       const files = await openTaskFiles(link, task, workerId);
-      const answer = (): Promise<TaskOutcome> => this.#answer(attempt, claim, role);
+      const answer = (): Promise<TaskOutcome> => this.#answer(attempt, loop, claim, role);
       let outcome = claim.standing === "deadly" ? WORKER_LOST : await (files?.during(answer) ?? answer());
       const { durationMs } = attempt;
       const close = (last: TaskOutcome, footprint?: string): Promise<boolean> => {
@@ -127,6 +129,7 @@ export class TaskRunner {
       else logger.warn({ ...ids, code: outcome.code }, "task failed");
       return "finished";
     } catch (error) {
+      if (error instanceof HeldError) return (await loop.hold(error)) ? "finished" : "handed back";
       if (!(error instanceof PauseError || error instanceof PutDownError)) throw error;
       const paused = error instanceof PauseError && (await gate.pauses(error, link.run, pinned, beganAt));
       await link.tell({ handedBack: task, pause: paused ? error.pause : undefined });
@@ -140,7 +143,12 @@ export class TaskRunner {
     }
   }
 
-  async #answer(caller: TaskAttempt, { description, schema }: Claim, role: Role): Promise<TaskOutcome> {
+  async #answer(
+    caller: TaskAttempt,
+    loop: TaskLoop,
+    { description, schema }: Claim,
+    role: Role,
+  ): Promise<TaskOutcome> {
     const pinned = caller.link.spec.roles.find(({ name }) => name === role.pinned.name)!;
     try {
       return await runSubagent({
@@ -150,10 +158,12 @@ export class TaskRunner {
         description,
         schema,
         caller,
+        loop,
         gateway: this.#parts.gateway,
       });
     } catch (error) {
-      if (error instanceof PauseError || error instanceof PutDownError) throw error;
+      if (error instanceof PauseError || error instanceof PutDownError || error instanceof HeldError)
+        throw error;
       // Trying again would meet the same fault, and pay for it again.
       return { ok: false, code: "agent_error", message: messageOf(error) };
     }

@@ -13,7 +13,8 @@ export interface AgentParts {
 }
 
 export interface Graph {
-  invoke(input: { messages: BaseMessage[] }, options: RunnableConfig): Promise<unknown>;
+  /** `null` goes on from the latest checkpoint. */
+  invoke(input: { messages: BaseMessage[] } | null, options: RunnableConfig): Promise<unknown>;
 }
 
 /** A LangGraph agent that serves any number of tasks, each inside its own `AgentWork.run`. */

@@ -19,7 +19,14 @@ export function gatewayChatModel(model: GatewayModel, hasTools: boolean): BaseCh
   async function send(conversation: Conversation): Promise<object> {
     const work = AgentWork.current();
     const { gateway, format, headers, limits } = work.settings;
-    const request = { model, api, conversation, schema: format.wire, headers, timeoutMs: limits.timeoutMs };
+    const request = {
+      model,
+      api,
+      conversation,
+      schema: work.isAside ? undefined : format.wire,
+      headers,
+      timeoutMs: limits.timeoutMs,
+    };
     try {
       const { reply, body } = await gateway.send(request, work.caller, work.attempts);
       work.reply = reply;

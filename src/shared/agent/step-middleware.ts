@@ -1,6 +1,7 @@
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
-import { isGraphBubbleUp } from "@langchain/langgraph";
-import { type AgentMiddleware, createMiddleware } from "langchain";
+import { interrupt, isGraphBubbleUp } from "@langchain/langgraph";
+import { type AgentMiddleware, createMiddleware, type ToolCallRequest } from "langchain";
 import { messageOf } from "../errors.ts";
 import { ANSWER_TOOL, type Message, type Reply } from "../gateway/api.ts";
 import { TaskFailed } from "../gateway/attempts.ts";
@@ -8,10 +9,13 @@ import { PauseError } from "../gateway/caller.ts";
 import { troubleWithReply } from "../gateway/read-result.ts";
 import { backoffMs, wait } from "../gateway/waits.ts";
 import type { Reading } from "../schema/response-schema.ts";
+import { digest } from "../tasks/fingerprint.ts";
 import { AgentWork } from "./agent-work.ts";
 import { askUntilValid } from "./answer-format.ts";
+import { callAsDecided } from "./held-call.ts";
 import { replyOfMessage } from "./own-model.ts";
 import { ownModelTrouble } from "./own-requests.ts";
+import { type History, withinContext } from "./summarise.ts";
 
 type ModelTurn = Reply & { message: AIMessage };
 
@@ -56,12 +60,33 @@ function asAnswer({ message, text }: ModelTurn): AIMessage {
   return new AIMessage({ id: message.id, content: text, usage_metadata: message.usage_metadata });
 }
 
-/** Innermost in every agent: counts steps, asks for the answer's format, repairs, and contains tools' errors. */
+/** A message with an earlier one's id would take its place in the history, and some servers give all replies one id. */
+function withOwnId(message: AIMessage, history: BaseMessage[]): AIMessage {
+  if (history.some(({ id }) => id === message.id)) message._updateId(crypto.randomUUID());
+  return message;
+}
+
+/**
+ * Tells the tool who is calling, and returns the call's idempotency key. LangGraph gives each call a config of its
+ * own, and a namespace that derives from the checkpoint before it, which is stored by now.
+ */
+function identifyCall(work: AgentWork, configurable: Record<string, unknown> = {}): string {
+  const { runId, taskId } = work.settings.durable ?? {};
+  const idempotencyKey = digest([runId, taskId, configurable.checkpoint_ns]);
+  Object.assign(configurable, { idempotencyKey, runId, taskId });
+  return idempotencyKey;
+}
+
+/**
+ * Innermost in every agent: saves progress, counts steps, keeps the history within the context, asks for the answer's
+ * format, repairs, holds calls for approval and contains tools' errors.
+ */
 export const stepMiddleware: AgentMiddleware = createMiddleware({
   name: "TaskyardStep",
 
   async wrapModelCall(request, handler) {
     const work = AgentWork.current();
+    await work.saveProgress();
     work.beginStep();
     const { instructions } = work.settings.format;
     const gap = request.systemMessage.text ? "\n\n" : "";
@@ -69,13 +94,21 @@ export const stepMiddleware: AgentMiddleware = createMiddleware({
       ? request.systemMessage.concat(gap + instructions)
       : request.systemMessage;
     const modelSettings = { ...request.modelSettings, maxRetries: 0 };
-    const ask = (repair: Message[]): Promise<ModelTurn> => {
-      const messages = [...request.messages, ...repair.map(toLangChain)];
-      return callModel(work, () => handler({ ...request, systemMessage, modelSettings, messages }));
+    const send = (changes: Partial<typeof request>): Promise<ModelTurn> =>
+      callModel(work, () => handler({ ...request, modelSettings, ...changes }));
+    const history: History = {
+      messages: request.messages,
+      contextTokens: (request.model as Partial<BaseChatModel>).profile?.maxInputTokens,
+      complete: async (system, user) =>
+        (await send({ systemMessage: system, messages: [user], tools: [], toolChoice: undefined })).text,
     };
+    const ask = (repair: Message[]): Promise<ModelTurn> =>
+      withinContext(work, history, (shown) =>
+        send({ systemMessage, messages: [...shown, ...repair.map(toLangChain)] }),
+      );
     try {
       const { reply } = await askUntilValid(ask, (turn) => judge(work, turn), work.attempts);
-      return reply.callsTools ? reply.message : asAnswer(reply);
+      return withOwnId(reply.callsTools ? reply.message : asAnswer(reply), request.messages);
     } catch (error) {
       if (error instanceof TaskFailed) work.failure = error;
       throw error;
@@ -84,23 +117,43 @@ export const stepMiddleware: AgentMiddleware = createMiddleware({
 
   async wrapToolCall(request, handler) {
     const work = AgentWork.current();
-    const { name, args, id = "" } = request.toolCall;
-    let result;
-    try {
-      if (name === ANSWER_TOOL && !request.tool)
-        throw new Error("call this alone, after the other tools have answered");
-      result = await handler(request);
-    } catch (error) {
-      if (error instanceof PauseError) work.halt(error);
-      if (work.halted || isGraphBubbleUp(error)) throw error;
-      result = new ToolMessage({
-        name,
-        tool_call_id: id,
-        status: "error",
-        content: `Error: ${messageOf(error)}`,
-      });
+    await work.saveProgress();
+    const key = identifyCall(work, request.runtime.configurable);
+    const call = await callAsDecided(work, request, key, (decided) => callTool(work, decided, handler));
+    if ("heldAs" in call) {
+      work.heldIds.push(call.heldAs);
+      // Never resumed with a value: the call is made again, and finds its decision in the store.
+      return interrupt({ approvalId: call.heldAs });
     }
-    work.reportTool(name, args, ToolMessage.isInstance(result) ? result.text : "");
-    return result;
+    work.reportTool(
+      request.toolCall.name,
+      call.args,
+      ToolMessage.isInstance(call.result) ? call.result.text : "",
+    );
+    return call.result;
   },
 });
+
+/** A tool's error goes back to the model. */
+async function callTool<Result>(
+  work: AgentWork,
+  request: ToolCallRequest,
+  handler: (request: ToolCallRequest) => Result | Promise<Result>,
+): Promise<Result | ToolMessage> {
+  const { name, id = "" } = request.toolCall;
+  try {
+    work.caller.signal.throwIfAborted();
+    if (name === ANSWER_TOOL && !request.tool)
+      throw new Error("call this alone, after the other tools have answered");
+    return await handler(request);
+  } catch (error) {
+    if (error instanceof PauseError) work.halt(error);
+    if (work.halted || isGraphBubbleUp(error)) throw error;
+    return new ToolMessage({
+      name,
+      tool_call_id: id,
+      status: "error",
+      content: `Error: ${messageOf(error)}`,
+    });
+  }
+}

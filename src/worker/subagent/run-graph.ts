@@ -1,6 +1,6 @@
 import { type BaseMessage, HumanMessage } from "@langchain/core/messages";
 import { GraphRecursionError } from "@langchain/langgraph";
-import { AgentWork, stepLimit } from "../../shared/agent/agent-work.ts";
+import { AgentWork, type Durability, stepLimit } from "../../shared/agent/agent-work.ts";
 import { answerFormat, invalidAnswer } from "../../shared/agent/answer-format.ts";
 import { type Graph, recursionLimitFor } from "../../shared/agent/build-agent.ts";
 import { ownSecrets, replyOfMessage } from "../../shared/agent/own-model.ts";
@@ -11,6 +11,8 @@ import { TaskFailed } from "../../shared/gateway/attempts.ts";
 import { PauseError } from "../../shared/gateway/caller.ts";
 import { safeDetail } from "../../shared/gateway/wording.ts";
 import type { JsonText } from "../../shared/json.ts";
+import { Checkpointer } from "../../shared/store/checkpointer.ts";
+import { HeldError } from "../task-loop.ts";
 import { agentFor } from "./role-agent.ts";
 import { runRunnable } from "./run-runnable.ts";
 import { contextOf, type SubagentJob } from "./subagent-job.ts";
@@ -24,7 +26,16 @@ export async function runGraph(job: SubagentJob, model: GatewayModel | OwnModel)
   const secrets = role.chatModel
     ? ownSecrets(role.chatModel)
     : (environmentSecrets ??= ownSecrets(undefined));
-  const work = new AgentWork({ gateway, caller, format, secrets, limits: pinned, headers: role.headers });
+  const durable = durabilityOf(job);
+  const work = new AgentWork({
+    durable,
+    gateway,
+    caller,
+    format,
+    secrets,
+    limits: pinned,
+    headers: role.headers,
+  });
   try {
     return await work.run(async () =>
       model.kind === "own" && role.runnable
@@ -34,6 +45,7 @@ export async function runGraph(job: SubagentJob, model: GatewayModel | OwnModel)
   } catch (error) {
     caller.signal.throwIfAborted();
     work.caller.signal.throwIfAborted();
+    if (error instanceof HeldError) throw error;
     const ending = work.failure ?? endingOf(error, job, secrets);
     // Stops whatever else the graph still has running.
     work.halt(ending);
@@ -41,16 +53,37 @@ export async function runGraph(job: SubagentJob, model: GatewayModel | OwnModel)
   }
 }
 
+function durabilityOf({ loop, pinned, role }: SubagentJob): Durability | undefined {
+  if (!loop) return undefined;
+  const guarded = Object.keys(pinned.interruptOn ?? {})[0];
+  if (role.runnable && guarded !== undefined) {
+    const message = `The run holds calls to "${guarded}", which this worker can't do: its role "${pinned.name}" is a runnable. Give the role \`tools\` instead.`;
+    throw new PauseError({ reason: "config", message });
+  }
+  const { runId, taskId, askApproval } = loop;
+  const checkpointer = new Checkpointer(loop, { sparing: true });
+  return { checkpointer, runId, taskId, askApproval, rules: [pinned.interruptOn, role.pinned.interruptOn] };
+}
+
 async function runAgent(agent: Graph, job: SubagentJob, work: AgentWork): Promise<JsonText> {
+  const { durable } = work.settings;
   const options = {
+    ...(durable && {
+      durability: "sync",
+      configurable: { thread_id: durable.taskId, __pregel_checkpointer: durable.checkpointer },
+    }),
     signal: work.caller.signal,
     context: contextOf(job),
     callbacks: [new OwnRequests(work)],
     recursionLimit: recursionLimitFor(job.pinned.maxSteps, job.role.middleware.length),
   };
-  const input = { messages: [new HumanMessage(job.description)] };
+  const input = job.loop?.hasBegun ? null : { messages: [new HumanMessage(job.description)] };
   const { messages } = (await agent.invoke(input, options)) as { messages: BaseMessage[] };
   if (work.failure) throw work.failure;
+  if (work.heldIds.length > 0) {
+    await work.saveProgress();
+    throw new HeldError(work.heldIds);
+  }
 
   // Middleware may have changed the answer since it was checked, or a tool may have returned one directly.
   const last = messages.at(-1);
