@@ -1,8 +1,10 @@
 import { UsageError } from "../errors.ts";
 import { digest } from "../tasks/fingerprint.ts";
+import type { ApprovalRules } from "./approval-rules.ts";
 import { checked } from "./check.ts";
 import { type Interpreter, resolveInterpreter } from "./interpreter.ts";
 import { checkModelKey, chooseModel, pinModel, resolveEndpoints } from "./models.ts";
+import { rulesOfRole, topLevelRules } from "./role-rules.ts";
 import type { Endpoint, Role } from "./roles.ts";
 import { type CheckedConfig, type CheckedRole, configSchema, roleSchema } from "./schema.ts";
 
@@ -15,6 +17,8 @@ export interface Config extends Interpreter, Pick<CheckedConfig, "skills" | "nam
   directory: string;
   simulated: boolean;
   retentionMs?: number;
+  /** For the main agent and for scripts. Each role has them among its own. */
+  interruptOn: ApprovalRules;
   roles: Map<string, Role>;
   endpoints: Map<string, Endpoint>;
 }
@@ -27,6 +31,7 @@ export async function resolveConfig(
 ): Promise<Config> {
   const config = checked(configSchema, written, source);
   checkModelKey(config.model, config, `${source}: model`);
+  const interruptOn = topLevelRules(config, withGeneralPurpose(config), source);
   const roles = new Map<string, Role>();
   for (const [index, role] of withGeneralPurpose(config).entries()) {
     if (roles.has(role.name)) {
@@ -40,7 +45,9 @@ export async function resolveConfig(
       );
     }
     checkModelKey(role.model, config, `${source}: subagents[${index}].model`);
-    roles.set(role.name, await resolveRole(role, config));
+    const resolved = await resolveRole(role, config);
+    resolved.pinned.interruptOn = rulesOfRole(role, config, `${source}: subagents[${index}]`);
+    roles.set(role.name, resolved);
   }
   const { namespace, budget, retention: retentionMs } = config;
   return {
@@ -52,6 +59,7 @@ export async function resolveConfig(
     ...resolveInterpreter(config, source),
     budget,
     retentionMs,
+    interruptOn,
     roles,
     endpoints: resolveEndpoints(config, env),
   };

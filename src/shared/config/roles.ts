@@ -1,5 +1,6 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import type { PinnedSkill } from "../skills/prompt.ts";
+import type { ApprovalRules } from "./approval-rules.ts";
 import type { CheckedModel, CheckedRole } from "./schema.ts";
 
 /** Where a model's requests go. It stays in each worker's own config and never reaches Redis. */
@@ -44,6 +45,7 @@ export interface PinnedRole extends Pick<
   /** Whether it has the file tools. Like its skills, that is settled when a run is created. */
   files?: boolean;
   skills?: PinnedSkill[];
+  interruptOn?: ApprovalRules;
   /** Covers all that shapes the role's answers. */
   fingerprint: string;
 }

@@ -4,6 +4,7 @@ import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { AgentMiddleware } from "langchain";
 import { z } from "zod";
 import { ageSchema } from "./age.ts";
+import { interruptOnSchema } from "./approval-rules.ts";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const MIB = 1024 * 1024;
@@ -58,6 +59,7 @@ const role = z.strictObject({
   files: z.boolean().optional(),
   middleware: z.array(having<AgentMiddleware>(["name"], "LangChain middleware")).optional(),
   runnable: having<Pick<Runnable, "invoke">>(["invoke"], "a compiled LangGraph").optional(),
+  interruptOn: interruptOnSchema.optional(),
   concurrency: count.optional(),
   rateLimit: z.strictObject({ max: count, duration: count }).optional(),
   attempts: count.default(3),
@@ -94,6 +96,7 @@ export const configSchema = z.strictObject({
   systemPrompt: z.string().optional(),
   tools: z.array(tool).default([]),
   skills: z.array(text).default([]),
+  interruptOn: interruptOnSchema.default({}),
   interpreter: interpreter.prefault({}),
   budget: budgetSchema.default({}),
   retention: ageSchema.optional(),
