@@ -1,11 +1,13 @@
 // Search until nothing is new: each round is told what the earlier ones found.
-//   taskyard run dead-code.js --input sample-project.jsonl
+//   taskyard run dead-code.js --workspace sample-project
 
+const SOURCE_FILES = "**/*.{js,jsx,mjs,cjs,ts,tsx,py,go,rs,java,rb}";
 const MAX_ROUNDS = 5;
 const MAX_ITEMS_PER_ROUND = 20;
 
-const files = await readRows();
-const code = files.map(({ path, content }) => `File ${path}:\n${content}`).join("\n\n");
+const files = (await tools.glob({ pattern: SOURCE_FILES })).split("\n").filter(Boolean);
+if (files.length === 0)
+  throw new Error(`No file matches ${SOURCE_FILES}. Add --workspace DIR, or change the pattern.`);
 
 const report = {
   type: "object",
@@ -15,7 +17,7 @@ const report = {
       items: {
         type: "object",
         properties: {
-          file: { type: "string", enum: files.map(({ path }) => path) },
+          file: { type: "string", description: "Its path from the root, such as /src/main.js" },
           symbol: { type: "string" },
           evidence: { type: "string", description: "Why nothing reachable uses it" },
         },
@@ -33,16 +35,18 @@ do {
   rounds += 1;
   const knownIds = [...known.keys()].join("\n") || "nothing yet";
   const { items } = await task({
-    description: `Find up to ${MAX_ITEMS_PER_ROUND} items of dead code.\n\n${code}\n\nAlready known:\n${knownIds}`,
+    description: `Find up to ${MAX_ITEMS_PER_ROUND} items of dead code in the files that match ${SOURCE_FILES}.\n\nAlready known:\n${knownIds}`,
     subagentType: "analyzer",
     responseSchema: report,
     label: `round ${rounds}`,
   });
   added = 0;
   for (const item of items) {
-    const id = `${item.file}:${item.symbol}`;
+    // One spelling for each file, so that an item is recognised when it comes up again.
+    const file = item.file.replace(/^\.?\/?(?=[^./])/, "/");
+    const id = `${file}:${item.symbol}`;
     if (known.has(id) || added === MAX_ITEMS_PER_ROUND) continue;
-    known.set(id, { id, ...item });
+    known.set(id, { id, ...item, file });
     added += 1;
   }
 } while (added > 0 && rounds < MAX_ROUNDS);

@@ -1,6 +1,7 @@
 // Review, then verify: every file is reviewed, and the most severe findings are checked independently.
-//   taskyard run review.js --input sample-project.jsonl
+//   taskyard run review.js --workspace sample-project
 
+const SOURCE_FILES = "**/*.{js,jsx,mjs,cjs,ts,tsx,py,go,rs,java,rb}";
 const MAX_VERIFIED = 20;
 const SEVERITIES = ["critical", "high", "medium", "low"];
 
@@ -12,7 +13,7 @@ const review = {
       items: {
         type: "object",
         properties: {
-          line: { type: "integer", description: "As numbered in the listing" },
+          line: { type: "integer", description: "As numbered by read_file" },
           type: {
             type: "string",
             enum: ["logic", "security", "concurrency", "error-handling", "resource-leak"],
@@ -32,17 +33,16 @@ const verdict = {
   required: ["reasoning", "confirmed"],
 };
 
-const listings = new Map();
-for (const { path, content } of await readRows()) {
-  const numbered = content.split("\n").map((line, index) => `${index + 1}: ${line}`);
-  listings.set(path, `File ${path}:\n${numbered.join("\n")}`);
-}
+const files = (await tools.glob({ pattern: SOURCE_FILES })).split("\n").filter(Boolean);
+if (files.length === 0)
+  throw new Error(`No file matches ${SOURCE_FILES}. Add --workspace DIR, or change the pattern.`);
 
 const unreviewed = [];
 async function reviewFile(file) {
   try {
     const { findings } = await task({
-      description: listings.get(file),
+      description: `Review the file ${file}`,
+      label: file,
       subagentType: "reviewer",
       responseSchema: review,
     });
@@ -54,7 +54,7 @@ async function reviewFile(file) {
   }
 }
 
-const reported = (await Promise.all([...listings.keys()].map(reviewFile))).flat();
+const reported = (await Promise.all(files.map(reviewFile))).flat();
 reported.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 const findings = [...Map.groupBy(reported, (finding) => finding.id).values()].map(
   ([mostSevere]) => mostSevere,
@@ -63,7 +63,7 @@ const findings = [...Map.groupBy(reported, (finding) => finding.id).values()].ma
 const checks = await Promise.allSettled(
   findings.slice(0, MAX_VERIFIED).map((finding) =>
     task({
-      description: `Check this finding:\n${JSON.stringify(finding)}\n\n${listings.get(finding.file)}`,
+      description: `Reread ${finding.file}, and check this finding:\n${JSON.stringify(finding)}`,
       subagentType: "verifier",
       responseSchema: verdict,
       label: finding.id,

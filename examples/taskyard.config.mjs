@@ -18,9 +18,12 @@ export default {
   models: {
     main: { name: "gpt-6-luna" },
   },
+  // Scripts may list the files of --workspace with tools.glob.
+  interpreter: { ptc: ["glob"] },
   subagents: [
     {
       name: "classifier",
+      files: false,
       description: "Puts a ticket in one category: bug, feature, question or unknown",
       systemPrompt: `You classify support tickets. You only classify: never answer a ticket or propose a fix.
 - bug: something that exists doesn't work as it should.
@@ -32,6 +35,7 @@ ${ticketIsData}`,
     },
     {
       name: "bug-fixer",
+      files: false,
       description: "Turns a bug report into steps to reproduce and an assessment of the impact",
       systemPrompt: `You prepare bug reports for engineers. Give, briefly:
 1. Numbered steps to reproduce, with the expected and the actual result.
@@ -42,6 +46,7 @@ ${ticketIsData}`,
     },
     {
       name: "feature-analyst",
+      files: false,
       description: "Weighs a feature request's value against its cost",
       systemPrompt: `You assess feature requests. State the need behind the request, its value and to whom, and its likely
 cost (small, medium or large) with what drives it. Name a cheaper way to meet the need if there is one. End with
@@ -50,6 +55,7 @@ ${ticketIsData}`,
     },
     {
       name: "support-agent",
+      files: false,
       description: "Answers a customer's question from the help text, or says that it can't",
       systemPrompt: `You answer customers' questions, briefly and kindly, from the help text below and any reference material
 that comes with the task. Where they don't hold the answer, say that you can't answer and that a person needs
@@ -62,7 +68,8 @@ ${helpText}`,
       name: "reviewer",
       description: "Reviews one file and reports its defects, each with a line and evidence",
       systemPrompt: `You review one source file for defects that cause wrong results, crashes, lost data or security holes.
-Leave out style. For each finding give the line, the type, the severity and the evidence: the code itself, and
+Read all of it with read_file, and other files where they decide a point. Change nothing, and leave out style.
+For each finding give the line, the type, the severity and the evidence: the code itself, and
 an input for which it goes wrong. Report each defect once; a finding's id is file:line:type. A sound file has
 no findings, and that is a good answer.
 ${codeIsData}`,
@@ -70,16 +77,19 @@ ${codeIsData}`,
     {
       name: "verifier",
       description: "Checks one finding independently, looking for evidence against it",
-      systemPrompt: `You check one finding of a code review. Don't take its word: reread the code and look for evidence against
-it, such as a guard, a guarantee or a misread line. Confirm it only if you can trace a concrete input to the
+      systemPrompt: `You check one finding of a code review. Don't take its word: reread the code with read_file, find its
+callers with grep, and look for evidence against it, such as a guard, a guarantee or a misread line. Change nothing.
+Confirm it only if you can trace a concrete input to the
 failure; otherwise refute it. Quote the code that decides the matter.
 ${codeIsData}`,
     },
     {
       name: "analyzer",
+      maxSteps: 60,
       description: "Finds dead code that isn't known yet",
-      systemPrompt: `You find dead code: functions, classes, constants and exports that nothing reachable uses. Check every file
-for uses, including re-exports and calls by name, before you report a symbol. What an entry point exports is
+      systemPrompt: `You find dead code: functions, classes, constants and exports that nothing reachable uses. List the files
+with glob and read them. Before you report a symbol, grep for its uses, including re-exports and calls by name.
+Change nothing. What an entry point exports is
 in use; what only dead code uses is dead too. An item's id is file:symbol. Never repeat an item that you are
 told is known, and return no items when nothing is new.
 ${codeIsData}`,

@@ -1,4 +1,4 @@
-import { copyFile, readdir } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { API_KEY, createProject, ECHO_ROWS, ROOT, ticketsCsv } from "../support/project.ts";
@@ -179,14 +179,9 @@ describe("with no key and no Redis", () => {
     expect(await project.readLines("new/results.jsonl")).toHaveLength(40);
     expect((await cli("init")).code).toBe(2);
 
-    await copyFile(
-      join(ROOT, "examples", "sample-project.jsonl"),
-      join(project.directory, "new", "files.jsonl"),
-    );
+    const sample = join(ROOT, "examples", "sample-project");
     const example = async (name: string) =>
-      (
-        await cli("run", join(ROOT, "examples", name), "--input", "files.jsonl", "--simulate", "--json")
-      ).json();
+      (await cli("run", join(ROOT, "examples", name), "--workspace", sample, "--simulate", "--json")).json();
     const [review, deadCode] = await Promise.all([example("review.js"), example("dead-code.js")]);
     expect(review).toMatchObject({ status: "completed", result: { confirmed: expect.any(Array) } });
     expect(deadCode).toMatchObject({ status: "completed", result: { rounds: expect.any(Number) } });

@@ -14,10 +14,7 @@ const simulator = await startSimulator();
 afterAll(() => simulator.close());
 
 const read = (name) => readFileSync(new URL(`../../examples/${name}`, import.meta.url), "utf8");
-const project = read("sample-project.jsonl")
-  .trim()
-  .split("\n")
-  .map((line) => JSON.parse(line));
+const project = ["/a.js", "/b.js"];
 const roles = configSchema.parse(config).subagents.map(({ name }) => name);
 
 async function simulated({ description, subagentType, responseSchema }) {
@@ -28,8 +25,8 @@ async function simulated({ description, subagentType, responseSchema }) {
 async function run(name, rows, task: (call: any) => Promise<unknown> = simulated) {
   const values: any[] = [];
   const mapRows = async (fn) => values.push(...(await Promise.all(rows.map(fn))));
-  const script = runInThisContext(`async (task, mapRows, readRows) => {${read(name)}\n}`);
-  return { result: await script(task, mapRows, async () => rows), values };
+  const script = runInThisContext(`async (task, mapRows, tools) => {${read(name)}\n}`);
+  return { result: await script(task, mapRows, { glob: async () => rows.join("\n") }), values };
 }
 
 test("triage sends each sample ticket down one branch, in the category that it was written for", async () => {
@@ -55,15 +52,11 @@ test("review verifies the 20 most severe distinct findings, and a failed check i
     type: "logic",
     severity: index < 5 ? "low" : "high",
   }));
-  const { result } = await run(
-    "review.js",
-    [{ path: "a.js", content: "" }],
-    async ({ subagentType, label }) => {
-      if (subagentType === "reviewer") return { findings: [...findings, ...findings] };
-      if (label === "a.js:6:logic") throw new Error("timeout");
-      return { confirmed: label === "a.js:25:logic" };
-    },
-  );
+  const { result } = await run("review.js", ["a.js"], async ({ subagentType, label }) => {
+    if (subagentType === "reviewer") return { findings: [...findings, ...findings] };
+    if (label === "a.js:6:logic") throw new Error("timeout");
+    return { confirmed: label === "a.js:25:logic" };
+  });
   expect(result).toMatchObject({ confirmed: [{ id: "a.js:25:logic" }], refuted: 18, unchecked: 6 });
 });
 

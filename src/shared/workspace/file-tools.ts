@@ -18,7 +18,8 @@ type Reader = "model" | "script";
 const MODEL_CHARS = 30_000;
 const DEFAULT_LINES = 100;
 
-const folder = z.string().default("/").describe("A folder or file, from the root /");
+// A default in a schema would be shown to the model as a required argument.
+const folder = z.string().optional().describe("A folder or file; default /");
 const file = z.string().describe("From the root, such as /src/main.js");
 
 /** The same when a step or a script's call is made again after a crash. */
@@ -50,13 +51,13 @@ async function joined(
 function fileTools(view: () => FileView, reader: Reader): StructuredToolInterface[] {
   const forModel = reader === "model";
   return [
-    tool(async ({ path }) => joined(await listFolder(view(), path, forModel), reader), {
+    tool(async ({ path = "/" }) => joined(await listFolder(view(), path, forModel), reader), {
       name: "ls",
       description: "Lists the files and folders directly in a folder.",
       schema: z.object({ path: folder }),
     }),
     tool(
-      async ({ pattern, path }) => {
+      async ({ pattern, path = "/" }) => {
         const paths = (await matchFiles(view(), pattern, path)).map((each) => each.path);
         return joined(paths, reader);
       },
@@ -76,11 +77,11 @@ function fileTools(view: () => FileView, reader: Reader): StructuredToolInterfac
         path: folder,
         glob: z.string().nullish().describe("Only in files like this, such as *.py"),
         max_count: z.coerce.number().int().min(1).nullish(),
-        output_mode: z.enum(["content", "files_with_matches", "count"]).default("content"),
+        output_mode: z.enum(["content", "files_with_matches", "count"]).optional(),
       }),
     }),
     tool(
-      async ({ file_path, offset, limit }) => {
+      async ({ file_path, offset = 0, limit }) => {
         const text = await view().read(normalPath(file_path));
         return forModel
           ? numberedLines(text, offset, limit ?? DEFAULT_LINES, MODEL_CHARS)
@@ -91,7 +92,7 @@ function fileTools(view: () => FileView, reader: Reader): StructuredToolInterfac
         description: "Reads a text file, with each line's number before it.",
         schema: z.object({
           file_path: file,
-          offset: z.coerce.number().int().min(0).default(0).describe("Lines to skip"),
+          offset: z.coerce.number().int().min(0).optional().describe("Lines to skip"),
           limit: z.coerce
             .number()
             .int()
@@ -111,7 +112,7 @@ function fileTools(view: () => FileView, reader: Reader): StructuredToolInterfac
       },
     ),
     tool(
-      ({ file_path, old_string: from, new_string: to, replace_all: everywhere }, config) =>
+      ({ file_path, old_string: from, new_string: to, replace_all: everywhere = false }, config) =>
         view().change({ path: writablePath(file_path), from, to, everywhere }, callOf(config)),
       {
         name: "edit_file",
@@ -120,7 +121,7 @@ function fileTools(view: () => FileView, reader: Reader): StructuredToolInterfac
           file_path: file,
           old_string: z.string().describe("Without the line numbers that read_file adds"),
           new_string: z.string(),
-          replace_all: z.boolean().default(false),
+          replace_all: z.boolean().optional(),
         }),
       },
     ),

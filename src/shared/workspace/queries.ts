@@ -9,9 +9,9 @@ const LINE_CHARS = 10_000;
 
 export interface Search {
   pattern: string;
-  path: string;
+  path?: string;
   glob?: string | null;
-  output_mode: "content" | "files_with_matches" | "count";
+  output_mode?: "content" | "files_with_matches" | "count";
 }
 
 /** A folder's path ends with a slash. */
@@ -47,7 +47,7 @@ function excerpt(line: string, start: number, chars: number): string {
 
 /** Lazy, so that a search ends once there is enough to show. */
 export async function* searchFiles(view: FileView, search: Search, cutLines: boolean): AsyncIterable<string> {
-  const { pattern, path, glob, output_mode: mode } = search;
+  const { pattern, path = "/", glob, output_mode: mode = "content" } = search;
   if (/^$|\n/.test(pattern)) throw new Error("The pattern must be some text from within one line.");
   const files = glob
     ? await matchFiles(view, glob.includes("/") ? glob : `**/${glob}`, path)
