@@ -6,6 +6,7 @@ import { loadConfig } from "../shared/config/load.ts";
 import { type Config, resolveConfig } from "../shared/config/resolve.ts";
 import type { TaskyardConfig } from "../shared/config/schema.ts";
 import type { EmbeddedRedis } from "../shared/embedded-redis/index.ts";
+import { UsageError } from "../shared/errors.ts";
 import { Store } from "../shared/store/store.ts";
 
 export interface ProjectOptions {
@@ -37,14 +38,27 @@ async function loadEnvFile(directory: string): Promise<void> {
 }
 
 export async function openProject(options: ProjectOptions): Promise<Project> {
-  const { directory = process.cwd(), onNotice: notify = console.error } = options;
-  await loadEnvFile(directory);
-  const config = await (typeof options.config === "object"
-    ? resolveConfig(options.config, "the config", process.env, directory)
-    : loadConfig(directory, options.config));
+  return connectProject(await readProjectConfig(options), options);
+}
 
+export async function readProjectConfig(options: ProjectOptions): Promise<Config> {
+  const { directory = process.cwd() } = options;
+  await loadEnvFile(directory);
+  return typeof options.config === "object"
+    ? resolveConfig(options.config, "the config", process.env, directory)
+    : loadConfig(directory, options.config);
+}
+
+export async function connectProject(config: Config, options: ProjectOptions): Promise<Project> {
+  const { directory = process.cwd(), onNotice: notify = console.error } = options;
   const { redisUrl: url = process.env.TASKYARD_REDIS_URL } = options;
-  if (url) return { config, notify, store: await Store.open({ url }, config.namespace, notify) };
+  const { TASKYARD_REDIS_PASSWORD: password, TASKYARD_EMBEDDED_REDIS: embedding } = process.env;
+  if (url) return { config, notify, store: await Store.open({ url, password }, config.namespace, notify) };
+  if (embedding && embedding !== "on") {
+    throw new UsageError(
+      `TASKYARD_EMBEDDED_REDIS is "${embedding}", so no Redis is started here. Set TASKYARD_REDIS_URL to your fleet's.`,
+    );
+  }
 
   const { acquireEmbeddedRedis } = await import("../shared/embedded-redis/index.ts");
   const embedded = await acquireEmbeddedRedis({ directory, notify });

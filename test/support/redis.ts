@@ -60,7 +60,7 @@ export async function startRedis({ args = [], command }: { args?: string[]; comm
 
 // Below the range that the kernel hands out, so that no connection takes the port during a restart.
 // Redis Cluster also listens 10,000 higher.
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const probe = createServer().listen(10_000 + Math.floor(Math.random() * 10_000), "127.0.0.1");
   try {
     await once(probe, "listening");

@@ -3,7 +3,8 @@ import type { Redis, RedisOptions } from "ioredis";
 import { messageOf, UsageError } from "../errors.ts";
 import { ResendingRedis } from "./resending-redis.ts";
 
-export type RedisAddress = { url: string } | { socketPath: string };
+/** `password` serves where the URL has none, and needs no escaping. */
+export type RedisAddress = { url: string; password?: string } | { socketPath: string };
 export type Notify = (message: string) => void;
 
 const RETRY_MS = 500;
@@ -33,23 +34,37 @@ function describe(address: RedisAddress): string {
   return `Redis at ${url.host}`;
 }
 
+function withPassword(text: string, password = ""): string {
+  const url = new URL(text);
+  url.password ||= encodeURIComponent(password);
+  return url.href;
+}
+
+function fixFor(cause: string): string {
+  if (/NOAUTH|WRONGPASS/.test(cause))
+    return "Correct the password, in TASKYARD_REDIS_PASSWORD or in the URL.";
+  if (/altnames/.test(cause)) return "Use the certificate's host name in TASKYARD_REDIS_URL.";
+  if (/certificate/.test(cause)) return "For a private CA, name its certificate in NODE_EXTRA_CA_CERTS.";
+  return "Start it, or correct TASKYARD_REDIS_URL, which begins with rediss:// for TLS.";
+}
+
 export async function connect(address: RedisAddress, notify: Notify): Promise<Redis> {
   const name = describe(address);
   const redis =
     "url" in address
-      ? new ResendingRedis(address.url, OPTIONS)
+      ? new ResendingRedis(withPassword(address.url, address.password), OPTIONS)
       : new ResendingRedis({ ...OPTIONS, path: address.socketPath });
   try {
     await new Promise((resolve, reject) => {
       redis.on("error", reject).once("ready", resolve);
-      redis.connect().catch(() => {});
+      redis.connect().catch(reject);
     });
     await refuseEviction(redis, name);
   } catch (error) {
     redis.disconnect();
     if (error instanceof UsageError) throw error;
     const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-    throw new UsageError(`Can't use ${name}: ${cause}. Start it, or correct TASKYARD_REDIS_URL.`);
+    throw new UsageError(`Can't use ${name}: ${cause}. ${fixFor(cause)}`);
   }
   announceOutages(redis, name, notify);
   return redis;
