@@ -15,6 +15,12 @@ interface CommandSpec {
   load(): Promise<{ action: Action }>;
 }
 
+const GRACE = flag(
+  "--grace <seconds>",
+  "how long tasks may take to finish when stopping (default: 25)",
+  flags.seconds,
+);
+
 const COMMANDS: CommandSpec[] = [
   {
     usage: "demo",
@@ -54,16 +60,27 @@ const COMMANDS: CommandSpec[] = [
       flags.CONCURRENCY,
       flag("--metrics-port <n>", "serve /metrics, /healthz and /readyz on this port", flags.port),
       flag("--host <host>", "the address for the metrics (default: 127.0.0.1)"),
-      flag(
-        "--grace <seconds>",
-        "how long tasks may take to finish when stopping (default: 25)",
-        flags.seconds,
-      ),
+      GRACE,
       flag("--simulate", "serve simulated runs instead of real ones"),
       flags.LOG_LEVEL,
       CONFIG,
     ],
     load: () => import("./commands/worker.ts"),
+  },
+  {
+    usage: "serve",
+    description: "drive submitted and orphaned runs, and serve the API, the web page and the metrics",
+    options: [
+      flag("--port <n>", "the port to listen on (default: 7420)", flags.port),
+      flag("--host <host>", "the address to listen on (default: 127.0.0.1); others need TASKYARD_TOKEN"),
+      flags.CONCURRENCY,
+      flags.NO_WORKER,
+      GRACE,
+      flag("--simulate", "simulate every submitted run, and leave real runs alone"),
+      flags.LOG_LEVEL,
+      CONFIG,
+    ],
+    load: () => import("./commands/serve.ts"),
   },
   {
     usage: "runs",

@@ -1,7 +1,8 @@
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ResultSource } from "../files/result-source.ts";
-import { type ErrorRecord, UsageError } from "../shared/errors.ts";
-import type { Json, JsonObject } from "../shared/json.ts";
+import { UsageError } from "../shared/errors.ts";
+import type { Json } from "../shared/json.ts";
 import { readClosedTasks } from "../shared/store/closed-tasks.ts";
 import { cancelRun, pauseRun } from "../shared/store/control.ts";
 import { readWorkers } from "../shared/store/members.ts";
@@ -10,26 +11,19 @@ import type { RunKeys } from "../shared/store/run-keys.ts";
 import type { PinnedRun, Script } from "../shared/store/run-spec.ts";
 import { isActive, readState, readStatus } from "../shared/store/run-state.ts";
 import { INTERRUPTED } from "../shared/tasks/outcome.ts";
+import { encodeResults, type OutputFormat } from "./encode-results.ts";
+import { RunInspector } from "./inspect/inspector.ts";
 import { removeRun } from "./removal.ts";
 import { buildReport, type RunReport, type RunSummary } from "./report.ts";
+import { type RowResult, rowResult } from "./row-result.ts";
 import { type TaskReport, taskReport } from "./task-report.ts";
 
 const POLL_MS = 200;
-
-/** A line of `--out`. `row` counts from 1. */
-export type RowResult = { row: number; input: JsonObject } & ({ result: Json } | { error: ErrorRecord });
 
 /** This process's part in a run that it drives. */
 export interface Driving {
   done: Promise<void>;
   interrupt: AbortController;
-}
-
-export function rowResult(stored: StoredRow): RowResult {
-  const row = { row: stored.row, input: JSON.parse(stored.input) as JsonObject };
-  return stored.status === "succeeded"
-    ? { ...row, result: JSON.parse(stored.result) as Json }
-    : { ...row, error: stored.error };
 }
 
 /** A handle on one run, whichever process drives it. */
@@ -50,6 +44,11 @@ export class Run {
     return this.#spec.script;
   }
 
+  /** Searches its rows and tasks, and sums them up. */
+  get inspect(): RunInspector {
+    return new RunInspector(this.#keys, this.#spec);
+  }
+
   async report(): Promise<RunReport> {
     const state = await readState(this.#keys);
     return buildReport(
@@ -64,10 +63,11 @@ export class Run {
     return (await this.report()).summary;
   }
 
-  /** Resolves when the run has finished or paused. */
-  async wait(): Promise<RunSummary> {
-    if (this.#driving) await this.#driving.done;
-    else while (isActive(await readStatus(this.#keys))) await sleep(POLL_MS);
+  /** Resolves when the run has finished or paused or, with the run as it then stands, when `giveUp` aborts. */
+  async wait(giveUp?: AbortSignal): Promise<RunSummary> {
+    if (giveUp?.aborted) return this.summary();
+    if (this.#driving) await Promise.race([this.#driving.done, ...(giveUp ? [once(giveUp, "abort")] : [])]);
+    else while (!giveUp?.aborted && isActive(await readStatus(this.#keys))) await sleep(POLL_MS);
     return this.summary();
   }
 
@@ -120,6 +120,11 @@ export class Run {
   async exportFiles(folder: string, { overwrite = false } = {}): Promise<string[]> {
     const { exportFiles } = await import("../shared/workspace/export-files.ts");
     return exportFiles(this.#keys, folder, overwrite);
+  }
+
+  /** The content of such a file, to stream elsewhere. */
+  async encode(format: OutputFormat, { failed = false } = {}): Promise<AsyncIterable<string | Uint8Array>> {
+    return encodeResults(format, await this.#resultSource(failed));
   }
 
   async #resultSource(onlyFailed: boolean): Promise<ResultSource> {

@@ -6,7 +6,7 @@ import { checked } from "../shared/config/check.ts";
 import { resumeRun } from "../shared/store/control.ts";
 import { type Member, readMembers, readWorkers } from "../shared/store/members.ts";
 import { type QuotaReport, readQuotas } from "../shared/store/quotas.ts";
-import { listRunIds } from "../shared/store/run-index.ts";
+import { countRuns, listRunIds } from "../shared/store/run-index.ts";
 import { RunKeys } from "../shared/store/run-keys.ts";
 import { readSpec } from "../shared/store/run-spec.ts";
 import { isActive, readState } from "../shared/store/run-state.ts";
@@ -14,6 +14,7 @@ import type { MetricsText } from "../shared/telemetry/exposition.ts";
 import { type Readiness, readinessOf } from "../shared/telemetry/health.ts";
 import type { Logger } from "../shared/telemetry/logger.ts";
 import { checkPrices } from "./check-prices.ts";
+import { type FleetReport, readFleetReport } from "./fleet-report.ts";
 import type { FleetWorker, WorkerOptions } from "./fleet-worker.ts";
 import { storedRows } from "./input.ts";
 import { Monitor } from "./monitor.ts";
@@ -28,6 +29,7 @@ import {
   type RetryOptions,
   type RunOptions,
 } from "./run-options.ts";
+import { RunService } from "./run-service.ts";
 import { Run } from "./run.ts";
 
 export interface TaskyardOptions extends ProjectOptions {
@@ -50,6 +52,8 @@ export class Taskyard {
   readonly #workers: Promise<FleetWorker>[] = [];
   #orchestrator?: Promise<Orchestrator>;
   readonly #monitor: Monitor;
+  #service?: Promise<RunService>;
+  #drivenRuns = 0;
   #closing?: Promise<void>;
 
   static async open(options: TaskyardOptions = {}): Promise<Taskyard> {
@@ -65,6 +69,18 @@ export class Taskyard {
   /** Whether Redis is the folder's embedded one, which no other machine can reach. */
   get embedded(): boolean {
     return this.#project.embedded !== undefined;
+  }
+
+  /** False during an outage of Redis, when calls wait for it to return. */
+  get reachable(): boolean {
+    return this.#project.store.reachable;
+  }
+
+  /** The config's namespace and roles. */
+  get outline(): { namespace: string; roles: { name: string; description: string }[] } {
+    const { namespace, roles } = this.#project.config;
+    const described = roles.values().map(({ pinned: { name, description } }) => ({ name, description }));
+    return { namespace, roles: described.toArray() };
   }
 
   /** Checks and stores a run, and drives it from this process unless it is detached. */
@@ -123,6 +139,10 @@ export class Taskyard {
     );
   }
 
+  countRuns(): Promise<number> {
+    return countRuns(this.#project.store);
+  }
+
   /** Deletes every run created longer ago than `age`, such as `"30d"`, that is not active. Returns their ids. */
   deleteOlderThan(age: string): Promise<string[]> {
     const beforeMs = Date.now() - checked(ageSchema, age, `"${age}"`);
@@ -137,6 +157,26 @@ export class Taskyard {
   /** The live workers and servers. */
   fleet(): Promise<Member[]> {
     return readMembers(this.#project.store);
+  }
+
+  /** The same, with the queues. */
+  fleetReport(): Promise<FleetReport> {
+    return readFleetReport(this.#project.store);
+  }
+
+  /** Drives detached and orphaned runs from here on. With `simulate`, only the simulated ones. */
+  serve({ simulate = false } = {}): Promise<RunService> {
+    const ready = [this.#orchestrating(), this.#ensureOwnWorker(simulate), import("./create-run.ts")];
+    return (this.#service ??= Promise.all(ready).then(() =>
+      RunService.start({
+        store: this.#project.store,
+        simulate,
+        takeOver: async (keys) =>
+          void (await (await this.#attend(keys, {}, newOwner(), { follow: false })).wait()),
+        drivenRuns: () => this.#drivenRuns,
+        applyRetention: () => this.#applyRetention(),
+      }),
+    ));
   }
 
   /** For Prometheus: this process's counters, and the fleet-wide gauges. It answers while Redis is away. */
@@ -166,19 +206,20 @@ export class Taskyard {
   }
 
   /** Stops its workers gracefully. Runs that it was driving stay active, for `resume` or a server to take over. */
-  close(): Promise<void> {
-    return (this.#closing ??= this.#close());
+  close(graceMs?: number): Promise<void> {
+    return (this.#closing ??= this.#close(graceMs));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
 
-  async #close(): Promise<void> {
+  async #close(graceMs?: number): Promise<void> {
     const { store, embedded } = this.#project;
     await Promise.allSettled([
+      this.#service?.then((service) => service.stop()),
       this.#orchestrator?.then((orchestrator) => orchestrator.close()),
-      ...this.#workers.map(async (worker) => (await worker).stop()),
+      ...this.#workers.map(async (worker) => (await worker).stop(graceMs)),
     ]);
     await this.#monitor.close();
     await store.close();
@@ -199,7 +240,12 @@ export class Taskyard {
   }
 
   /** Drives the run from here, if there is an `owner` to do so as. */
-  async #attend(keys: RunKeys, { signal, onLog }: AttendOptions, owner: string | undefined): Promise<Run> {
+  async #attend(
+    keys: RunKeys,
+    { signal, onLog }: AttendOptions,
+    owner: string | undefined,
+    { follow = true } = {},
+  ): Promise<Run> {
     const spec = await readSpec(keys);
     const cancel = (): void => void new Run(keys, spec).cancel().catch(() => {});
     if (signal?.aborted) cancel();
@@ -217,11 +263,13 @@ export class Taskyard {
       owner,
       interrupt: interrupt.signal,
       onLog,
-      onFollow,
+      onFollow: follow ? onFollow : undefined,
     });
+    this.#drivenRuns++;
     const done = this.#monitor
       .observe(keys, spec, driving)
-      .then(() => this.#applyRetention())
+      .finally(() => this.#drivenRuns--)
+      .then(() => (this.#service ? undefined : this.#applyRetention()))
       .finally(() => signal?.removeEventListener("abort", cancel));
     // Whoever waits for the run gets its error; a caller who doesn't is not brought down by it.
     done.catch(() => {});

@@ -20,7 +20,7 @@ export interface DriveOptions extends Host {
   owner: string;
   /** Pauses the run if this process owns it, and otherwise stops following it. */
   interrupt?: AbortSignal;
-  /** Called once if another process owns the run. */
+  /** Called once if another process owns the run. Without it, such a run is left to its owner. */
   onFollow?: (owner: string) => void;
 }
 
@@ -41,7 +41,8 @@ export class Orchestrator {
       const lease = await Lease.acquire(run, options.owner);
       if (lease === "stopped") return;
       if ("heldBy" in lease) {
-        if (!following) options.onFollow?.(lease.heldBy);
+        if (!options.onFollow) return;
+        if (!following) options.onFollow(lease.heldBy);
         following = true;
         await sleep(FOLLOW_MS);
       } else if ((await this.#own(lease, options, losses.length)) === "sandbox lost") {

@@ -46,6 +46,13 @@ export async function readOpenTasks(run: RunKeys): Promise<OpenTask[]> {
   return decodeOpenTasks(Object.entries(await run.redis.hgetall(run.key("open"))));
 }
 
+/** What each task asks, or `null` if it has closed meanwhile. */
+export async function readRequests(run: RunKeys, tasks: TaskRef[]): Promise<(TaskRequest | null)[]> {
+  if (tasks.length === 0) return [];
+  const requests = await run.redis.hmget(run.key("tasks"), ...tasks.map(({ seq }) => String(seq)));
+  return requests.map((text) => (text === null ? null : decodeRequest(text)));
+}
+
 export function taskIdOf(runId: string, seq: number): string {
   return `${runId}/${seq}`;
 }

@@ -20,6 +20,10 @@ export function encodeRowError(error: ErrorRecord): string {
   return ERROR_MARK + JSON.stringify(error);
 }
 
+export function isRowError(stored: string): boolean {
+  return stored.startsWith(ERROR_MARK);
+}
+
 /** How many of this input's rows to read at a time. */
 export function pageRows(input: InputSpec): number {
   return Math.min(MAX_PAGE_ROWS, Math.ceil((PAGE_CHARS * (input.rows + 1)) / (input.chars + 1)));
@@ -39,7 +43,7 @@ export async function readRows(run: RunKeys, start: number, count: number): Prom
     const row = start + offset + 1;
     const result = results[offset];
     if (!result) return { row, input, status: "notRun", error: NOT_RUN };
-    if (!result.startsWith(ERROR_MARK)) return { row, input, status: "succeeded", result };
+    if (!isRowError(result)) return { row, input, status: "succeeded", result };
     return { row, input, status: "failed", error: JSON.parse(result.slice(1)) as ErrorRecord };
   });
 }

@@ -24,6 +24,10 @@ export async function removeFromIndex(run: RunKeys): Promise<void> {
   await Promise.all([run.redis.zrem(run.store.key(ALL), run.id), markFinished(run)]);
 }
 
+export function countRuns(store: Store): Promise<number> {
+  return store.redis.zcard(store.key(ALL));
+}
+
 /** Newest first. */
 export function listRunIds(store: Store, offset: number, count: number): Promise<string[]> {
   return store.redis.zrevrange(store.key(ALL), offset, offset + count - 1);

@@ -23,6 +23,8 @@ export const RUN_PARTS = [
   "tasks",
   /** Hash: each worker's last report, to recognise one that is sent twice. */
   "reports",
+  /** Stream: the totals at the start of each second in which they changed. */
+  "timeline",
   /** Hash: each process's reservation against the cost cap, and when it lapses. */
   "reserved",
   /** Hash: earlier successes, by fingerprint, that this run may take. */

@@ -1,6 +1,7 @@
 -- What a worker has to tell a run: usage, outcomes, tasks handed back, a pause.
 -- Returns the run's status and first live task, and a 1 for each outcome that counted.
 -- include run
+-- include timeline
 -- include files
 
 local report = cjson.decode(nextArgument())
@@ -37,6 +38,7 @@ local function handBack(seq, fingerprint)
 end
 
 local function apply()
+  noteTimeline()
   for role, usage in pairs(report.usage) do
     for name, amount in pairs(usage) do
       count(role, name, amount)

@@ -19,6 +19,11 @@ local function setFields(fields)
   for field, value in pairs(fields) do
     redis.call('HSET', state, field, value)
   end
+  -- Servers listen for runs to take. One that hears nothing finds the run a little later.
+  if fields.status == 'queued' then
+    local namespace, id = string.match(state, '^(.-):run:{(.*)}:state$')
+    redis.pcall('PUBLISH', namespace .. ':queued', id)
+  end
 end
 
 local function isFinal(status)

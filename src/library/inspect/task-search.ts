@@ -1,0 +1,95 @@
+import type { ErrorRecord } from "../../shared/errors.ts";
+import { readClosedSeqEnd, readClosedTasks } from "../../shared/store/closed-tasks.ts";
+import { type OpenTask, readOpenTasks, readRequests, taskIdOf } from "../../shared/store/open-tasks.ts";
+import type { RunKeys } from "../../shared/store/run-keys.ts";
+import { type TaskReport, taskReport } from "../task-report.ts";
+import { type PageQuery, scanPage } from "./scan.ts";
+
+const EXCERPT_CHARS = 200;
+const STRIDE_TASKS = 500;
+
+export interface OpenTaskReport extends Pick<TaskReport, "id" | "seq" | "role" | "description" | "label"> {
+  status: "queued" | "running";
+  worker?: string;
+}
+
+export type AnyTask = TaskReport | OpenTaskReport;
+
+/** A task in a list: without its reply or steps, and with its description cut. */
+export interface TaskLine extends Omit<OpenTaskReport, "status"> {
+  status: AnyTask["status"];
+  error?: ErrorRecord;
+  finishedAt?: number;
+  durationMs?: number;
+  costUsd?: number | null;
+}
+
+export interface TaskQuery extends PageQuery {
+  role?: string;
+  /** `succeeded` includes `reused`. */
+  status?: AnyTask["status"];
+}
+
+export interface TaskPage {
+  tasks: TaskLine[];
+  next: number | null;
+}
+
+function statusOf({ worker }: OpenTask): OpenTaskReport["status"] {
+  return worker === undefined ? "queued" : "running";
+}
+
+/** Leaves out those that have closed meanwhile. */
+async function openReports(run: RunKeys, open: OpenTask[]): Promise<OpenTaskReport[]> {
+  const requests = await readRequests(run, open);
+  return open.flatMap((task, index) => {
+    if (!requests[index]) return [];
+    const { seq, role, worker } = task;
+    const { description, label } = requests[index];
+    return [{ id: taskIdOf(run.id, seq), seq, role, status: statusOf(task), description, label, worker }];
+  });
+}
+
+async function closedReports(run: RunKeys, firstSeq: number, count: number): Promise<TaskReport[]> {
+  return (await readClosedTasks(run, firstSeq, count)).map((task) => taskReport(run.id, task));
+}
+
+function lineOf(task: AnyTask): TaskLine {
+  const description = task.description.slice(0, EXCERPT_CHARS).toWellFormed();
+  if (!("finishedAt" in task)) return { ...task, description };
+  const { result, account, ...line } = task;
+  const { worker, durationMs, costUsd } = account ?? {};
+  return { ...line, description, worker, durationMs, costUsd };
+}
+
+export async function readTask(run: RunKeys, seq: number): Promise<AnyTask | undefined> {
+  const open = (await readOpenTasks(run)).filter((task) => task.seq === seq);
+  return (await openReports(run, open))[0] ?? (await closedReports(run, seq, 1))[0];
+}
+
+/** In the order in which the script asked for them. Tasks that aren't dispatched yet, or were withdrawn, aren't stored. */
+export async function searchTasks(run: RunKeys, query: TaskQuery): Promise<TaskPage> {
+  const wanted = (role: string, status: AnyTask["status"]): boolean =>
+    (query.role ?? role) === role &&
+    ((query.status ?? status) === status || (query.status === "succeeded" && status === "reused"));
+  const open = (await readOpenTasks(run))
+    .filter((task) => wanted(task.role, statusOf(task)) && task.seq >= (query.cursor ?? 0))
+    .toSorted((a, b) => a.seq - b.seq);
+
+  if (query.status === "queued" || query.status === "running") {
+    const { count = 50 } = query;
+    const tasks = (await openReports(run, open.slice(0, count))).map(lineOf);
+    return { tasks, next: open[count]?.seq ?? null };
+  }
+
+  const read = async (start: number, count: number): Promise<[number, TaskLine][]> => {
+    const inRange = open.filter(({ seq }) => seq >= start && seq < start + count);
+    // Open ones first: a task that closes between the two reads is then seen twice rather than never.
+    const tasks = [...(await openReports(run, inRange)), ...(await closedReports(run, start, count))];
+    const lines = tasks.filter(({ role, status }) => wanted(role, status)).map(lineOf);
+    return [...new Map(lines.map((line) => [line.seq, line]))].toSorted(([a], [b]) => a - b);
+  };
+  const end = Math.max(await readClosedSeqEnd(run), (open.at(-1)?.seq ?? -1) + 1);
+  const { items, next } = await scanPage({ end, stride: STRIDE_TASKS, read }, query);
+  return { tasks: items, next };
+}

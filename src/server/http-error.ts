@@ -1,0 +1,49 @@
+import type { FastifyError } from "fastify";
+import { RunExistsError, RunNotFoundError, UsageError } from "../index.ts";
+import { BODY_LIMITS } from "./limits.ts";
+
+const NAMES = {
+  400: "BadRequest",
+  401: "Unauthorized",
+  404: "NotFound",
+  409: "Conflict",
+  413: "TooLarge",
+  415: "UnsupportedType",
+  500: "ServerError",
+  503: "Unavailable",
+} as const;
+
+type Status = keyof typeof NAMES;
+
+/** A refusal whose message is meant for the client. */
+export class HttpError extends Error {
+  readonly status: Status;
+
+  constructor(status: Status, message: string) {
+    super(message);
+    this.name = NAMES[status];
+    this.status = status;
+  }
+
+  get body(): { error: { name: string; message: string } } {
+    return { error: { name: this.name, message: this.message } };
+  }
+}
+
+function statusOf(error: UsageError): Status {
+  if (error instanceof RunNotFoundError) return 404;
+  if (error instanceof RunExistsError) return 409;
+  return 400;
+}
+
+export function toHttpError(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
+  if (error instanceof UsageError) return new HttpError(statusOf(error), error.message);
+  const { statusCode = 500, message } = error as FastifyError;
+  if (statusCode === 413) return new HttpError(413, BODY_LIMITS);
+  if (statusCode === 415 || statusCode === 406) {
+    return new HttpError(415, "Send Content-Type: application/json, or multipart/form-data for an upload.");
+  }
+  if (statusCode < 500) return new HttpError(400, message);
+  return new HttpError(500, "The server failed. Its log has the cause.");
+}

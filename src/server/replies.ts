@@ -1,0 +1,130 @@
+import { z } from "zod";
+
+// The replies, for the OpenAPI description. The tests check real replies against it.
+
+const count = z.int().nonnegative();
+const timeMs = z.int().describe("Milliseconds since 1970");
+const costUsd = z.number().nullable().describe("null when it isn't known");
+const next = count
+  .nullable()
+  .describe("The next page's cursor; null at the end. A page may be empty before it");
+const usage = z.looseObject({ inputTokens: count, outputTokens: count, costUsd });
+const error = z.looseObject({ name: z.string(), message: z.string(), code: z.string().optional() });
+
+export const rowStatus = z.enum(["succeeded", "failed", "notRun"]);
+export const taskStatus = z.enum(["queued", "running", "succeeded", "reused", "failed"]);
+
+export const refusal = z.looseObject({ error }).describe("What is wrong, and what to do next");
+export const nothing = z.null().describe("Done");
+
+export const summary = z.looseObject({
+  id: z.string(),
+  status: z.enum(["queued", "running", "paused", "completed", "failed", "cancelled"]),
+  reason: z.enum(["budget", "approval", "billing", "config", "interrupted"]).nullable(),
+  simulated: z.boolean(),
+  result: z.unknown(),
+  error: error.nullable(),
+  tasks: z.looseObject({ total: count, succeeded: count, failed: count, cancelled: count, reused: count }),
+  rows: z.looseObject({ total: count, succeeded: count, failed: count, notRun: count }),
+  usage,
+});
+
+const row = z.looseObject({
+  row: count,
+  input: z.record(z.string(), z.unknown()),
+  result: z.unknown().optional(),
+  error: error.optional(),
+});
+
+export const submitted = summary.extend({ results: z.array(row).optional() });
+export const rowPage = z.looseObject({ rows: z.array(row.extend({ status: rowStatus })), next });
+
+export const report = z.looseObject({
+  summary,
+  scriptName: z.string(),
+  input: z.looseObject({ rows: count, columns: z.array(z.string()) }).nullable(),
+  roles: z.array(
+    z.looseObject({
+      name: z.string(),
+      waiting: count,
+      running: count,
+      succeeded: count,
+      failed: count,
+      usage,
+    }),
+  ),
+  failures: z.array(z.looseObject({ of: z.enum(["tasks", "rows"]), count, error })),
+  notices: z.array(z.string()),
+  createdAt: timeMs,
+  startedAt: timeMs.nullable(),
+  finishedAt: timeMs.nullable(),
+});
+
+export const runList = z.looseObject({ runs: z.array(report), total: count });
+
+const taskLine = z.looseObject({
+  id: z.string(),
+  seq: count,
+  role: z.string(),
+  status: taskStatus,
+  description: z.string(),
+  label: z.string().optional(),
+  error: error.optional(),
+  finishedAt: timeMs.optional(),
+});
+
+export const taskPage = z.looseObject({ tasks: z.array(taskLine), next });
+export const task = taskLine.extend({
+  result: z.unknown().optional(),
+  account: usage
+    .extend({ worker: z.string(), durationMs: z.number(), requests: count, steps: z.array(z.unknown()) })
+    .optional(),
+});
+
+export const scripts = z.looseObject({
+  request: z.string().nullable(),
+  scripts: z.array(z.looseObject({ name: z.string(), code: z.string() })),
+});
+
+export const spread = z.looseObject({
+  rows: count,
+  sampled: z.boolean(),
+  fields: z.array(
+    z.looseObject({
+      field: z.string(),
+      values: z.array(z.looseObject({ value: z.string(), count })),
+      other: count,
+    }),
+  ),
+});
+
+export const timeline = z.looseObject({
+  stepMs: count,
+  points: z.array(z.looseObject({ at: timeMs, succeeded: count, failed: count, tokens: count, costUsd })),
+});
+
+export const approvals = z.array(
+  z.looseObject({
+    id: z.string(),
+    runId: z.string(),
+    subagentType: z.string(),
+    tool: z.string(),
+    args: z.unknown(),
+  }),
+);
+
+const member = z.looseObject({ id: z.string(), host: z.string(), pid: count });
+
+export const fleet = z.looseObject({
+  workers: z.array(member.extend({ simulated: z.boolean(), concurrency: count, active: count })),
+  servers: z.array(member),
+  queues: z.array(z.looseObject({ name: z.string(), role: z.string(), waiting: count, active: count })),
+  quotas: z.array(z.looseObject({})),
+});
+
+export const project = z.looseObject({
+  version: z.string(),
+  namespace: z.string(),
+  simulate: z.boolean(),
+  roles: z.array(z.looseObject({ name: z.string(), description: z.string() })),
+});

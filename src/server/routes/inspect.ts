@@ -1,0 +1,61 @@
+import { z } from "zod";
+import type { Api, ApiContext } from "../api.ts";
+import { HttpError } from "../http-error.ts";
+import { byId, pageQuery, wholeNumber } from "../parameters.ts";
+import * as replies from "../replies.ts";
+
+const rowQuery = pageQuery.extend({
+  text: z.string().optional().describe("Found in any value of the input, the result or the error"),
+  status: replies.rowStatus.optional(),
+  field: z
+    .string()
+    .optional()
+    .describe("The key of the result that must have value. Default: the whole result"),
+  value: z.string().optional(),
+});
+
+const taskQuery = pageQuery.extend({ role: z.string().optional(), status: replies.taskStatus.optional() });
+
+export function inspectRoutes(app: Api, { yard }: ApiContext): void {
+  app.get(
+    "/api/runs/:id/rows",
+    {
+      schema: {
+        summary: "Search a run's rows",
+        params: byId,
+        querystring: rowQuery,
+        response: { 200: replies.rowPage },
+      },
+    },
+    async ({ params, query }) => (await yard.run(params.id)).inspect.rows(query),
+  );
+
+  app.get(
+    "/api/runs/:id/tasks",
+    {
+      schema: {
+        summary: "List a run's tasks",
+        params: byId,
+        querystring: taskQuery,
+        response: { 200: replies.taskPage },
+      },
+    },
+    async ({ params, query }) => (await yard.run(params.id)).inspect.tasks(query),
+  );
+
+  app.get(
+    "/api/runs/:id/tasks/:seq",
+    {
+      schema: {
+        summary: "Get a task",
+        params: byId.extend({ seq: wholeNumber }),
+        response: { 200: replies.task },
+      },
+    },
+    async ({ params: { id, seq } }) => {
+      const task = await (await yard.run(id)).inspect.task(seq);
+      if (task) return task;
+      throw new HttpError(404, `Run "${id}" has no task ${seq}. GET its /tasks for those that it has.`);
+    },
+  );
+}

@@ -1,0 +1,115 @@
+import multipart from "@fastify/multipart";
+import type { FastifyReply } from "fastify";
+import { z } from "zod";
+import { type Run, RunExistsError, type RunOptions } from "../../index.ts";
+import { budgetSchema, checked, INPUT_FORMATS } from "../../library/server-parts.ts";
+import type { Api, ApiContext } from "../api.ts";
+import { HttpError } from "../http-error.ts";
+import { JSON_BODY_BYTES, REPLY_ROWS, UPLOAD_BYTES, WAIT_SECONDS } from "../limits.ts";
+import { submitted } from "../replies.ts";
+import { receiveUpload } from "../upload.ts";
+
+// Only these keys reach the library, and none of them names a file or a folder of the server's.
+const submission = z.strictObject({
+  script: z.string().optional().describe("The script's code. Give this or request"),
+  request: z.string().optional().describe("What the main agent is to do"),
+  name: z.string().min(1).max(200).optional().describe("The script's name, for lists"),
+  id: z.string().optional().describe("Posting the same id again starts nothing new"),
+  budget: budgetSchema.optional(),
+  limit: z.int().positive().optional().describe("Takes only the first rows"),
+  columns: z.array(z.string()).min(1).optional().describe("The only columns that are stored or sent"),
+  reuse: z.string().optional().describe("A run whose matching successes are taken"),
+  simulate: z.boolean().optional(),
+});
+
+const withRows = submission.extend({
+  rows: z.array(z.unknown().meta({ type: "object" })).optional(),
+});
+
+const withFile = submission.extend({
+  format: z.enum(INPUT_FORMATS).optional(),
+  encoding: z.string().optional(),
+  delimiter: z.string().optional(),
+  headerRow: z.int().positive().optional(),
+  sheet: z.string().optional(),
+});
+
+const querystring = z.strictObject({
+  wait: z.coerce.number().min(0).max(WAIT_SECONDS).optional().describe("Seconds to wait for the run to stop"),
+});
+
+const response = {
+  200: submitted.describe("With wait: it has finished or paused. Without: the id was there already"),
+  201: submitted.describe("It has started"),
+  202: submitted.describe("It was still active when the wait ended"),
+};
+
+type Submission = z.output<typeof submission> & Pick<RunOptions, "rows">;
+
+async function startOnce(context: ApiContext, body: Submission): Promise<{ run: Run; isNew: boolean }> {
+  const { script, request, name = "script", ...options } = body;
+  if ((script === undefined) === (request === undefined)) {
+    throw new HttpError(400, 'The body needs either "script" or "request".');
+  }
+  try {
+    const run = await context.yard.start({
+      ...options,
+      ...(script === undefined ? { request } : { script: { code: script, name } }),
+      simulate: context.simulate || options.simulate,
+      detach: !(await context.service).hasRoom,
+    } as RunOptions);
+    return { run, isNew: true };
+  } catch (error) {
+    if (!(error instanceof RunExistsError)) throw error;
+    return { run: await context.yard.run(body.id!), isNew: false };
+  }
+}
+
+async function answer(
+  context: ApiContext,
+  { run, isNew }: { run: Run; isNew: boolean },
+  waitSeconds: number | undefined,
+  reply: FastifyReply,
+): Promise<object> {
+  reply.header("location", `/api/runs/${encodeURIComponent(run.id)}`);
+  if (waitSeconds === undefined) {
+    reply.code(isNew ? 201 : 200);
+    return run.summary();
+  }
+  const summary = await run.wait(context.signalFor(reply, waitSeconds * 1000));
+  if (summary.status === "queued" || summary.status === "running") {
+    reply.code(202);
+    return summary;
+  }
+  const { succeeded, failed, notRun } = summary.rows;
+  const count = Math.min(succeeded + failed + notRun, REPLY_ROWS);
+  const { rows } = await run.inspect.rows({ count });
+  return { ...summary, results: rows.map(({ status, ...row }) => row) };
+}
+
+export async function submitRoutes(app: Api, context: ApiContext): Promise<void> {
+  app.post(
+    "/api/runs",
+    { schema: { summary: "Start a run", querystring, body: withRows, response } },
+    async ({ body, query }, reply) =>
+      answer(context, await startOnce(context, body as Submission), query.wait, reply),
+  );
+
+  await app.register(async (scope: Api) => {
+    await scope.register(multipart, {
+      limits: { fileSize: UPLOAD_BYTES, files: 1, fields: 10, fieldSize: JSON_BODY_BYTES },
+    });
+    const form = z.object({ run: withFile, file: z.file() });
+    const schema = { summary: "Start a run on a file", querystring, response };
+    scope.post("/api/runs/upload", { schema, config: { form } }, async (request, reply) => {
+      await using upload = await receiveUpload(request);
+      const { format, encoding, delimiter, headerRow, sheet, ...body } = checked(
+        withFile,
+        upload.run,
+        'The field "run"',
+      );
+      const rows = upload.rows({ format, encoding, delimiter, headerRow, sheet });
+      return await answer(context, await startOnce(context, { ...body, rows }), request.query.wait, reply);
+    });
+  });
+}
