@@ -7,6 +7,13 @@ export type { RowPage, RowQuery } from "./library/inspect/row-search.ts";
 export type { FieldSpread, Spread } from "./library/inspect/spread.ts";
 export type { AnyTask, TaskLine, TaskPage, TaskQuery } from "./library/inspect/task-search.ts";
 export type { Timeline, TimelinePoint } from "./library/inspect/timeline.ts";
+export {
+  type Approval,
+  ApprovalDecidedError,
+  type ApprovalFilter,
+  ApprovalNotFoundError,
+  type DecisionReceipt,
+} from "./library/approvals.ts";
 export type { FleetWorker, WorkerOptions } from "./library/fleet-worker.ts";
 export type { Projection } from "./library/projection.ts";
 export type { FailureGroup, RoleReport, RunReport, RunSummary, UsageSummary } from "./library/report.ts";

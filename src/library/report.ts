@@ -33,7 +33,7 @@ export interface RunSummary {
 
 export interface RoleReport extends Pick<
   RoleCounts,
-  "succeeded" | "failed" | "cancelled" | "reused" | "running"
+  "succeeded" | "failed" | "cancelled" | "reused" | "running" | "held"
 > {
   name: string;
   /** Queued, or not dispatched yet. */
@@ -75,10 +75,10 @@ function usageSummary(usage: Usage): UsageSummary {
 }
 
 function roleReport(name: string, counts: RoleCounts, status: RunStatus): RoleReport {
-  const { issued, succeeded, failed, cancelled, reused } = counts;
+  const { issued, succeeded, failed, cancelled, reused, held } = counts;
   const running = isActive(status) ? counts.running : 0;
-  const waiting = issued - succeeded - failed - cancelled - running;
-  return { name, succeeded, failed, cancelled, reused, running, waiting, usage: usageSummary(counts) };
+  const waiting = issued - succeeded - failed - cancelled - running - held;
+  return { name, succeeded, failed, cancelled, reused, running, held, waiting, usage: usageSummary(counts) };
 }
 
 function rowsSummary({ input }: PinnedRun, { rows, status }: RunState): RunSummary["rows"] {

@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import type { Orchestrator } from "../orchestrator/orchestrator.ts";
 import { ageSchema } from "../shared/config/age.ts";
 import { checked } from "../shared/config/check.ts";
+import type { JsonObject } from "../shared/json.ts";
 import { resumeRun } from "../shared/store/control.ts";
 import { type Member, readMembers, readWorkers } from "../shared/store/members.ts";
 import { type QuotaReport, readQuotas } from "../shared/store/quotas.ts";
@@ -15,6 +16,15 @@ import { type Readiness, readinessOf } from "../shared/telemetry/health.ts";
 import type { Logger } from "../shared/telemetry/logger.ts";
 import { checkPrices } from "./check-prices.ts";
 import { type FleetReport, readFleetReport } from "./fleet-report.ts";
+import {
+  type Approval,
+  type ApprovalFilter,
+  approve,
+  attendRun,
+  type DecisionReceipt,
+  listApprovals,
+  reject,
+} from "./approvals.ts";
 import type { FleetWorker, WorkerOptions } from "./fleet-worker.ts";
 import { storedRows } from "./input.ts";
 import { Monitor } from "./monitor.ts";
@@ -152,6 +162,26 @@ export class Taskyard {
   /** Resolves once Redis has taken no write for `periodMs`: the cue for a stopping process to wait no longer. */
   untilRedisIsAway(periodMs: number): Promise<void> {
     return this.#project.store.untilAway(periodMs);
+  }
+
+  /** The tool calls that wait for a decision, oldest first. */
+  approvals(filter: ApprovalFilter = {}): Promise<Approval[]> {
+    return listApprovals(this.#project.store, filter);
+  }
+
+  /** Lets a held call run, with `args` in place of the model's if they are given. */
+  approve(id: string, options: { args?: JsonObject } = {}): Promise<DecisionReceipt> {
+    return approve(this.#project.store, id, options);
+  }
+
+  /** The call never runs, and its caller is told so, with the message. */
+  reject(id: string, options: { message?: string } = {}): Promise<DecisionReceipt> {
+    return reject(this.#project.store, id, options);
+  }
+
+  /** Until this is disposed of, the run waits for decisions on its held calls instead of pausing. */
+  attendApprovals(runId: string): AsyncDisposable {
+    return attendRun(new RunKeys(this.#project.store, runId));
   }
 
   /** The live workers and servers. */
