@@ -25,7 +25,12 @@ const COMMANDS: CommandSpec[] = [
   {
     usage: "demo",
     description: "triage sample tickets against the simulator, with no key and no set-up",
-    options: [flags.OUT, flags.CONCURRENCY, JSON_OUTPUT],
+    options: [
+      flag("--ui", "watch a longer run on the web page").conflicts(["out", "json"]),
+      flags.OUT,
+      flags.CONCURRENCY,
+      JSON_OUTPUT,
+    ],
     load: () => import("./commands/demo.ts"),
   },
   {

@@ -13,6 +13,7 @@ import { table } from "../view/table.ts";
 
 /** Slow enough to watch. */
 const DEMO_WORKER = { concurrency: 12, simulatedLatencyMs: 250 };
+const PAGE_WORKER = { concurrency: 24, simulatedLatencyMs: 500 };
 
 async function ticketTable(run: Run): Promise<string> {
   const lines = [["ticket", "category (simulated)", "subject"]];
@@ -23,18 +24,23 @@ async function ticketTable(run: Run): Promise<string> {
   return table(lines, 3);
 }
 
-export async function action(flags: DriveFlags): Promise<number> {
+export async function action(flags: DriveFlags & { ui?: boolean }): Promise<number> {
   await checkDriveFlags(flags);
   // The demo leaves nothing in the user's folder or Redis.
   const directory = await mkdtemp(join(tmpdir(), "taskyard-demo-"));
   process.once("exit", () => rmSync(directory, { recursive: true, force: true }));
-  const worker = { ...DEMO_WORKER, concurrency: flags.concurrency ?? DEMO_WORKER.concurrency };
+  const pace = flags.ui ? PAGE_WORKER : DEMO_WORKER;
+  const worker = { ...pace, concurrency: flags.concurrency ?? pace.concurrency };
   await using yard = await openTaskyard(
     { config: STARTER_FILES.config },
     { directory, redisUrl: null, worker },
   );
 
   say("Triaging sample tickets. The queue, workers and Redis are real; the model is simulated.");
+  if (flags.ui) {
+    await (await import("../demo-ui.ts")).showDemoPage(yard);
+    return 0;
+  }
   const script = await readScript(STARTER_FILES.script);
   const run = await yard.start({
     id: "demo",

@@ -1,0 +1,46 @@
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { type JsonObject, readRowsFile, type Taskyard } from "../index.ts";
+import { STARTER_FILES } from "../library/starter.ts";
+import { startServer } from "../server/server.ts";
+import { readScript } from "./new-run.ts";
+import { onStopSignal } from "./signals.ts";
+import { print, say } from "./terminal.ts";
+
+const RUN_ID = "demo";
+const TICKETS = 5000;
+
+/** The sample tickets over and over, each under a new id. */
+async function manyTickets(): Promise<JsonObject[]> {
+  const samples = await Array.fromAsync(readRowsFile(STARTER_FILES.tickets));
+  return Array.from({ length: TICKETS }, (_, at) => ({
+    ...samples[at % samples.length],
+    id: `T-${1001 + at}`,
+  }));
+}
+
+function openInBrowser(link: string): void {
+  const isMac = process.platform === "darwin";
+  if (!process.stdout.isTTY || !(isMac || process.env.DISPLAY || process.env.WAYLAND_DISPLAY)) return;
+  spawn(isMac ? "open" : "xdg-open", [link], { stdio: "ignore", detached: true })
+    .on("error", () => say("No browser could be started, so open the link yourself."))
+    .unref();
+}
+
+/** Serves the page on a simulated run that lasts a few minutes, until the user stops it. */
+export async function showDemoPage(yard: Taskyard): Promise<void> {
+  const stopAsked = new Promise<void>((resolve) => onStopSignal(resolve));
+  // The link is printed, so its token must not be the user's own.
+  const server = await startServer(yard, { port: 0, token: randomUUID(), simulate: true });
+  try {
+    const [script, rows] = await Promise.all([readScript(STARTER_FILES.script), manyTickets()]);
+    await yard.start({ id: RUN_ID, script, rows, simulate: true });
+    const link = `${server.url}/#/runs/${RUN_ID}?token=${server.token}`;
+    say("Watch the run at this link. Ctrl-C stops the demo, and leaves nothing behind.");
+    print(link);
+    openInBrowser(link);
+    await stopAsked;
+  } finally {
+    await server.close();
+  }
+}

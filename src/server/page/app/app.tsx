@@ -1,0 +1,67 @@
+import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import type { Approval } from "../../../index.ts";
+import { type Address, parseAddress } from "./address.ts";
+import type { ProjectInfo } from "./api/replies.ts";
+import { savedToken, tokenEvents } from "./api/token.ts";
+import { type Loading, useGet } from "./hooks/use-load.ts";
+import { useOutside } from "./hooks/use-outside.ts";
+import { NotFound } from "./parts/states.tsx";
+import { TopBar } from "./parts/top-bar.tsx";
+import { ApprovalsView } from "./views/approvals.tsx";
+import { FleetView } from "./views/fleet.tsx";
+import { NewRunView } from "./views/new-run.tsx";
+import { RunView } from "./views/run/run.tsx";
+import { RunsView } from "./views/runs.tsx";
+import { SignInView } from "./views/sign-in.tsx";
+
+const APPROVALS_MS = 2000;
+
+function viewAt({ segments, query }: Address, approvals: Loading<Approval[]>, project?: ProjectInfo): VNode {
+  const [section = "runs", id, ...below] = segments;
+  if (section === "runs" && id === undefined) return <RunsView query={query} />;
+  if (section === "runs") return <RunView key={id} id={id!} address={{ segments: below, query }} />;
+  if (section === "new") return <NewRunView project={project} />;
+  if (section === "approvals") return <ApprovalsView approvals={approvals} />;
+  if (section === "fleet") return <FleetView />;
+  return <NotFound />;
+}
+
+function SignedIn(): VNode {
+  const address = parseAddress(useOutside(window, "hashchange", () => location.hash));
+  const project = useGet<ProjectInfo>("project").value;
+  const approvals = useGet<Approval[]>("approvals", APPROVALS_MS);
+  const main = useRef<HTMLElement>(null);
+  const focusMain = (): void => main.current!.focus({ preventScroll: true });
+
+  // When the link that was followed is gone, the keyboard goes on from the top of the new view.
+  const path = address.segments.join("/");
+  const firstPath = useRef<string | undefined>(path);
+  useEffect(() => {
+    if (path === firstPath.current) return;
+    firstPath.current = undefined;
+    if (document.activeElement === document.body) focusMain();
+    scrollTo(0, 0);
+  }, [path]);
+
+  return (
+    <>
+      <button class="skip" onClick={focusMain}>
+        Skip to the content
+      </button>
+      <TopBar
+        section={address.segments[0]}
+        pendingApprovals={approvals.value?.length ?? 0}
+        project={project}
+      />
+      <main class="stack" ref={main} tabIndex={-1}>
+        {viewAt(address, approvals, project)}
+      </main>
+    </>
+  );
+}
+
+export function App(): VNode {
+  const token = useOutside(tokenEvents, "change", savedToken);
+  return token === null ? <SignInView /> : <SignedIn key={token} />;
+}

@@ -1,0 +1,64 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { get } from "../api/request.ts";
+
+/** A slow load is repeated seldom, so an open page costs the server little. */
+const REST_PER_MS_LOADING = 10;
+const RETRY_MS = 3000;
+
+export interface Loading<Value> {
+  /** Stays while it is loaded again, even if that fails. */
+  value?: Value;
+  error?: Error;
+  reload: () => void;
+}
+
+export function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+async function visible(signal: AbortSignal): Promise<void> {
+  if (!document.hidden) return;
+  await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true, signal }));
+}
+
+/** Loads when `key` changes, and again `everyMs` later while the tab is visible. */
+export function useLoad<Value>(
+  key: string,
+  load: (signal: AbortSignal) => Promise<Value>,
+  everyMs?: number,
+): Loading<Value> {
+  const [state, setState] = useState<{ key: string; value?: Value; error?: Error }>({ key });
+  const [round, setRound] = useState(0);
+  const latestLoad = useRef(load);
+  latestLoad.current = load;
+
+  useEffect(() => {
+    const stop = new AbortController();
+    const { signal } = stop;
+    void (async () => {
+      while (!signal.aborted) {
+        const startedAt = performance.now();
+        try {
+          const value = await latestLoad.current(signal);
+          if (signal.aborted) return;
+          setState({ key, value });
+          if (everyMs === undefined) return;
+          await sleep(Math.max(everyMs, (performance.now() - startedAt) * REST_PER_MS_LOADING));
+        } catch (error) {
+          if (signal.aborted) return;
+          setState((old) => ({ ...(old.key === key && old), key, error: error as Error }));
+          if (everyMs === undefined) return;
+          await sleep(RETRY_MS);
+        }
+        await visible(signal);
+      }
+    })();
+    return () => stop.abort();
+  }, [key, everyMs, round]);
+
+  return { ...(state.key === key && state), reload: () => setRound((last) => last + 1) };
+}
+
+export function useGet<Reply>(path: string, everyMs?: number): Loading<Reply> {
+  return useLoad(path, (signal) => get<Reply>(path, signal), everyMs);
+}

@@ -1,0 +1,139 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { RunReport, RunSummary } from "../../../../../index.ts";
+import { go, runLink } from "../../address.ts";
+import { post, request, runPath } from "../../api/request.ts";
+import { BudgetFields, budgetOf, Dialog, Field, textOf } from "../../parts/form.tsx";
+import { Icon, type IconName } from "../../parts/icon.tsx";
+import { isLive } from "./progress.ts";
+
+interface ConfirmedProps extends Omit<Parameters<typeof Dialog>[0], "onClose"> {
+  button: string;
+  icon: IconName;
+}
+
+/** A button that acts only after its dialog. */
+function Confirmed({ button, icon, ...dialog }: ConfirmedProps): VNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <button onClick={() => setOpen(true)}>
+        <Icon name={icon} /> {button}
+      </button>
+      {open && <Dialog {...dialog} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+export function Retry({ id, button }: { id: string; button: string }): VNode {
+  const retry = async (form: FormData): Promise<void> =>
+    go(runLink((await post<RunSummary>(`${runPath(id)}/retry`, { budget: budgetOf(form) })).id));
+  return (
+    <Confirmed button={button} icon="retry" title="Retry this run" verb="Start retry" submit={retry}>
+      <p>
+        A new run takes the same input and today's config. It reuses this run's answers, and pays only for
+        tasks that failed, never ran or have changed.
+      </p>
+      <div class="columns pairs">
+        <BudgetFields />
+      </div>
+    </Confirmed>
+  );
+}
+
+function Download({ report: { summary } }: { report: RunReport }): VNode {
+  // The browser fetches a signed link itself, so a large file goes to disk and never into the page.
+  const download = async (form: FormData): Promise<void> => {
+    const choice = { format: textOf(form, "format"), failed: form.has("failed") };
+    const { url } = await post<{ url: string }>(`${runPath(summary.id)}/export-link`, choice);
+    Object.assign(document.createElement("a"), { href: url.replace(/^\//, ""), download: "" }).click();
+  };
+  return (
+    <Confirmed
+      button="Download"
+      icon="download"
+      title="Download the results"
+      verb="Save file"
+      submit={download}
+    >
+      <Field label="Format">
+        <select name="format">
+          <option value="csv">CSV</option>
+          <option value="xlsx">Excel</option>
+          <option value="jsonl">JSON Lines</option>
+        </select>
+      </Field>
+      {summary.rows.failed > 0 && (
+        <label class="line">
+          <input type="checkbox" name="failed" /> Only the rows that failed
+        </label>
+      )}
+      {summary.rows.notRun > 0 && <p class="muted">Rows that have not run yet are marked so.</p>}
+    </Confirmed>
+  );
+}
+
+export function Actions({ report, onChange }: { report: RunReport; onChange: () => void }): VNode {
+  const { id, status } = report.summary;
+  const control = (verb: string, body?: object): Promise<void> =>
+    post(`${runPath(id)}/${verb}`, body).then(onChange);
+  const remove = (): Promise<void> => request(runPath(id), { method: "DELETE" }).then(() => go("#/"));
+  const finished = report.finishedAt !== null;
+  return (
+    <>
+      {isLive(report) && (
+        <Confirmed
+          button="Pause"
+          icon="pause"
+          title="Pause this run"
+          verb="Pause run"
+          submit={() => control("pause")}
+        >
+          <p>No more tasks start. Replies in flight are stored, and you can resume at any time.</p>
+        </Confirmed>
+      )}
+      {status === "paused" && (
+        <Confirmed
+          button="Resume"
+          icon="play"
+          title="Resume this run"
+          verb="Resume run"
+          submit={(form) => control("resume", { budget: budgetOf(form) })}
+        >
+          <p>It goes on from where it stopped, within this budget.</p>
+          <div class="columns pairs">
+            <BudgetFields budget={report.budget} />
+          </div>
+        </Confirmed>
+      )}
+      {!finished && (
+        <Confirmed
+          button="Cancel"
+          icon="cross"
+          title="Cancel this run"
+          verb="Cancel run"
+          dangerous
+          submit={() => control("cancel")}
+        >
+          <p>It ends for good, and its requests in flight are aborted. The results so far are kept.</p>
+        </Confirmed>
+      )}
+      {finished && (
+        <>
+          <Confirmed
+            button="Delete"
+            icon="bin"
+            title="Delete this run"
+            verb="Delete run"
+            dangerous
+            submit={remove}
+          >
+            <p>Its input, results and tasks are removed. This can't be undone.</p>
+          </Confirmed>
+          <Retry id={id} button="Retry" />
+        </>
+      )}
+      {(report.mapsRows || status === "completed") && <Download report={report} />}
+    </>
+  );
+}

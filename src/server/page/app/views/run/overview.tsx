@@ -1,0 +1,23 @@
+import type { VNode } from "preact";
+import type { RunReport } from "../../../../../index.ts";
+import { Card } from "../../parts/layout.tsx";
+import { Value } from "../../parts/text.tsx";
+import { Charts } from "./charts.tsx";
+import { Failures } from "./failures.tsx";
+import { Funnel } from "./funnel.tsx";
+
+export function Overview({ report }: { report: RunReport }): VNode {
+  const { result, tasks } = report.summary;
+  return (
+    <>
+      {report.failures.length > 0 && <Failures report={report} />}
+      <Funnel report={report} />
+      {tasks.total > 0 && <Charts report={report} />}
+      {result !== null && (
+        <Card title={report.request ? "Answer" : "Result"}>
+          <Value value={result} />
+        </Card>
+      )}
+    </>
+  );
+}

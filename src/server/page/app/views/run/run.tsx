@@ -1,0 +1,94 @@
+import type { VNode } from "preact";
+import { excerpt } from "../../../../../display/figures.ts";
+import { placeOf } from "../../../../../display/outcome-text.ts";
+import type { RunReport } from "../../../../../index.ts";
+import { type Address, runLink } from "../../address.ts";
+import { useReport } from "../../hooks/use-report.ts";
+import { Heading } from "../../parts/layout.tsx";
+import { Simulated, Status, When } from "../../parts/marks.tsx";
+import { Loaded, NotFound, Notice } from "../../parts/states.tsx";
+import { Tab } from "../../parts/top-bar.tsx";
+import { Actions } from "./actions.tsx";
+import { Overview } from "./overview.tsx";
+import { RowView } from "./row.tsx";
+import { Rows } from "./rows.tsx";
+import { Scripts } from "./scripts.tsx";
+import { RunStats } from "./stats.tsx";
+import { TaskView } from "./task.tsx";
+import { Tasks } from "./tasks.tsx";
+
+const TABS = {
+  "": { title: "Overview", View: Overview },
+  rows: { title: "Rows", View: Rows },
+  tasks: { title: "Tasks", View: Tasks },
+  script: { title: "Script", View: Scripts },
+};
+
+function Notices({ summary: { error, reason }, notices, scriptName, roles }: RunReport): VNode {
+  const held = reason === "approval" || roles.some((role) => role.held > 0);
+  return (
+    <>
+      {error && (
+        <Notice tone="bad">
+          {placeOf(error, scriptName)}
+          {error.name}: {error.message}
+        </Notice>
+      )}
+      {reason !== "approval" && notices.map((notice) => <Notice key={notice}>{notice}</Notice>)}
+      {held && (
+        <Notice>
+          Tool calls are waiting for a decision. <a href="#/approvals">Open the approvals</a>
+        </Notice>
+      )}
+    </>
+  );
+}
+
+export function RunView({ id, address: { segments, query } }: { id: string; address: Address }): VNode {
+  const loading = useReport(id);
+  const [tab = "", item] = segments;
+
+  const view = (report: RunReport): VNode => {
+    if (!Object.hasOwn(TABS, tab) || (item !== undefined && !/^\d+$/.test(item))) return <NotFound />;
+    if (tab === "tasks" && item) return <TaskView report={report} seq={Number(item)} />;
+    if (tab === "rows" && item) return <RowView report={report} row={Number(item)} />;
+    const { View } = TABS[tab as keyof typeof TABS];
+    const { status, reason, simulated } = report.summary;
+    return (
+      <>
+        <Heading
+          title={id}
+          trail={[["Runs", "#/"]]}
+          badges={
+            <>
+              <span role="status" aria-label="Status">
+                <Status status={status} reason={reason} />
+              </span>
+              {simulated && <Simulated />}
+            </>
+          }
+          about={
+            <>
+              {excerpt(report.request ?? report.scriptName, 90)} · created <When atMs={report.createdAt} />
+            </>
+          }
+        >
+          <Actions report={report} onChange={loading.reload} />
+        </Heading>
+        <Notices {...report} />
+        <RunStats report={report} pace={loading.pace} />
+        <nav class="tabs" aria-label="This run">
+          {Object.entries(TABS)
+            .filter(([name]) => name !== "rows" || report.input)
+            .map(([name, { title }]) => (
+              <Tab key={name} link={name ? runLink(id, name) : runLink(id)} current={name === tab}>
+                {title}
+              </Tab>
+            ))}
+        </nav>
+        <View report={report} query={query} />
+      </>
+    );
+  };
+  return <Loaded from={loading}>{view}</Loaded>;
+}

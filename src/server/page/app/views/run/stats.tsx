@@ -1,0 +1,55 @@
+import type { VNode } from "preact";
+import { cost, duration, number, rate } from "../../../../../display/figures.ts";
+import type { Pace } from "../../../../../display/pace.ts";
+import type { RunReport } from "../../../../../index.ts";
+import { Stat } from "../../parts/layout.tsx";
+import { Bar } from "../../parts/marks.tsx";
+import { elapsedMs } from "./progress.ts";
+
+export function RunStats({ report, pace }: { report: RunReport; pace: Pace }): VNode {
+  const { status, rows, tasks, usage, simulated } = report.summary;
+  const { maxCostUsd } = report.budget;
+  const tookMs = elapsedMs(report);
+  const running = status === "running";
+  const closed = tasks.succeeded + tasks.failed;
+  const perSecond = (running && pace.tasksPerSecond) || (tookMs && (closed * 1000) / tookMs);
+  return (
+    <dl class="stats">
+      {report.mapsRows && (
+        <Stat
+          label="Rows"
+          value={
+            <>
+              {number(rows.succeeded + rows.failed)} <small>of {number(rows.total)}</small>
+            </>
+          }
+        >
+          <Bar total={rows.total} parts={{ good: rows.succeeded, bad: rows.failed }} />
+          {rows.failed > 0 && <span class="tinted bad">{number(rows.failed)} failed</span>}
+        </Stat>
+      )}
+      <Stat label="Tasks done" value={number(tasks.succeeded)}>
+        {tasks.failed > 0 ? <span class="tinted bad">{number(tasks.failed)} failed</span> : "none failed"}
+        {tasks.reused > 0 && `, ${number(tasks.reused)} reused`}
+        {tasks.cancelled > 0 && `, ${number(tasks.cancelled)} cancelled`}
+      </Stat>
+      <Stat label="Time" value={tookMs === undefined ? "–" : duration(tookMs)}>
+        {[
+          perSecond && `${rate(perSecond)} tasks/s`,
+          running && pace.leftMs && `${duration(pace.leftMs)} left`,
+        ]
+          .filter(Boolean)
+          .join(", ")}
+      </Stat>
+      <Stat
+        label={report.usageEstimated ? "Tokens, partly estimated" : "Tokens"}
+        value={number(usage.inputTokens + usage.outputTokens)}
+      >
+        {number(usage.inputTokens)} in, {number(usage.outputTokens)} out
+      </Stat>
+      <Stat label={simulated ? "Simulated cost" : "Cost"} value={cost(usage.costUsd)}>
+        {simulated ? "nothing is spent" : maxCostUsd !== undefined && `of at most ${cost(maxCostUsd)}`}
+      </Stat>
+    </dl>
+  );
+}

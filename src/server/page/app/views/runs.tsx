@@ -1,0 +1,97 @@
+import type { VNode } from "preact";
+import { cost, duration, excerpt, number } from "../../../../display/figures.ts";
+import type { RunReport } from "../../../../index.ts";
+import { type Query, runLink, withQuery } from "../address.ts";
+import { useGet } from "../hooks/use-load.ts";
+import { PAGE_ITEMS } from "../hooks/use-search.ts";
+import { Icon } from "../parts/icon.tsx";
+import { Heading, Table } from "../parts/layout.tsx";
+import { Bar, Simulated, Status, When } from "../parts/marks.tsx";
+import { Pager } from "../parts/pager.tsx";
+import { Empty, Loaded } from "../parts/states.tsx";
+import { elapsedMs, progressOf } from "./run/progress.ts";
+
+const REFRESH_MS = 1000;
+
+function RunLine({ report }: { report: RunReport }): VNode {
+  const { id, status, reason, simulated, usage } = report.summary;
+  const { unit, total, succeeded, failed } = progressOf(report);
+  const tookMs = elapsedMs(report);
+  return (
+    <tr>
+      <td>
+        <div class="line">
+          <a href={runLink(id)}>{excerpt(id, 40)}</a>
+          {simulated && <Simulated />}
+        </div>
+        <small>{excerpt(report.request ?? report.scriptName, 48)}</small>
+      </td>
+      <td>
+        <Status status={status} reason={reason} />
+      </td>
+      <td class="meter">
+        <Bar total={total} parts={{ good: succeeded, bad: failed }} />
+        <small>
+          {number(succeeded + failed)} of {number(total)} {unit}
+          {failed > 0 && <span class="tinted bad">, {number(failed)} failed</span>}
+        </small>
+      </td>
+      <td class="right">{cost(usage.costUsd)}</td>
+      <td class="right">{tookMs === undefined ? "–" : duration(tookMs)}</td>
+      <td class="right muted">
+        <When atMs={report.createdAt} />
+      </td>
+    </tr>
+  );
+}
+
+export function RunsView({ query }: { query: Query }): VNode {
+  const offset = Number(query.cursor ?? 0);
+  const list = useGet<{ runs: RunReport[]; total: number }>(
+    withQuery("runs", { offset, count: PAGE_ITEMS }),
+    REFRESH_MS,
+  );
+  return (
+    <>
+      <Heading title="Runs">
+        <a class="button primary" href="#/new">
+          <Icon name="plus" /> New run
+        </a>
+      </Heading>
+      <div class="card">
+        <Loaded from={list}>
+          {({ runs, total }) =>
+            total === 0 ? (
+              <Empty icon="tray" title="No runs yet">
+                <p>
+                  <a href="#/new">Start one here</a> from a request or a script, or with{" "}
+                  <code>taskyard run</code> in a terminal.
+                </p>
+              </Empty>
+            ) : (
+              <>
+                <Table
+                  label="Runs"
+                  headings={["Run", "Status", "Progress"]}
+                  figures={["Cost", "Time", "Created"]}
+                >
+                  {runs.map((report) => (
+                    <RunLine key={report.summary.id} report={report} />
+                  ))}
+                </Table>
+                <Pager
+                  link="#/"
+                  query={query}
+                  step={PAGE_ITEMS}
+                  next={offset + PAGE_ITEMS < total ? offset + PAGE_ITEMS : null}
+                >
+                  {number(runs.length)} of {number(total)}, newest first
+                </Pager>
+              </>
+            )
+          }
+        </Loaded>
+      </div>
+    </>
+  );
+}
