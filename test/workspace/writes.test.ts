@@ -1,0 +1,164 @@
+import { readdir, readFile, symlink } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { gate, runScript } from "../support/project.ts";
+import { codingProject, doing, edit, glob, read, write } from "./rig.ts";
+
+const REFUSAL = { refusal: "No." };
+
+async function exported(project, run) {
+  const folder = join(project.directory, `out-${run.id}`);
+  const paths = await run.exportFiles(folder);
+  return Object.fromEntries(
+    await Promise.all(paths.map(async (path) => [path, await readFile(folder + path, "utf8")])),
+  );
+}
+
+/** A hook that holds tasks until `count` have reached it. */
+function meeting(count: number) {
+  const all = gate();
+  return () => (--count === 0 ? all.open() : all.opened);
+}
+
+test("a task's writes are its own until it succeeds, and a failed task leaves none", async () => {
+  const [written, looked] = [gate(), gate()];
+  const hooks = {
+    written: () => (written.open(), looked.opened),
+    wait: () => written.opened,
+    looked: () => looked.open(),
+    fail: () => REFUSAL,
+  };
+  const project = await codingProject({ hook: (word) => hooks[word]() });
+  const script = `
+    const [own, other] = await Promise.all([
+      ${doing([write("/new/a.txt", "A"), glob("**"), "written"])},
+      ${doing(["wait", glob("**"), "looked"])},
+    ]);
+    await ${doing([write("/lost.txt", "B"), "fail"])}.catch(() => {});
+    return [own[1], other[0], ...(await ${doing([glob("**"), read("/new/a.txt"), write("/new", "")])})];`;
+  const { result } = await runScript(await project.open(), script, { workspace: {} });
+  expect(result).toEqual([
+    "/new/a.txt",
+    "Nothing found.",
+    "/new/a.txt",
+    "     1\tA",
+    expect.stringContaining("is a folder"),
+  ]);
+});
+
+test("edits of one file are all kept, whether in one step or by tasks side by side", async () => {
+  const project = await codingProject({ hook: meeting(6) });
+  const tasks = [1, 2, 3, 4, 5, 6].map((n) =>
+    doing([[edit("/f", `a${n}`, `A${n}`), edit("/f", `b${n}\n`, "$&\n")], "meet"]),
+  );
+  const lines = (format) => `\uFEFF${[1, 2, 3, 4, 5, 6].map(format).join("\r\n")}\r\n`;
+  const { run, tasks: counts } = await runScript(
+    await project.open(),
+    `await Promise.all([${tasks.join()}])`,
+    {
+      workspace: { f: lines((n) => `a${n} b${n}`) },
+    },
+  );
+  expect(counts).toMatchObject({ succeeded: 6, failed: 0 });
+  expect(await exported(project, run)).toEqual({ "/f": lines((n) => `A${n} $&`) });
+});
+
+test("of two tasks whose writes clash one fails and says so, and a later one must read before it replaces", async () => {
+  const project = await codingProject({ hook: meeting(2) });
+  const tasks = ["a", "b"].map((name) => doing([write("/same", name), write(`/${name}`, ""), "meet"]));
+  const script = `
+    const ends = await Promise.allSettled([${tasks.join()}]);
+    const later = await ${doing([write("/same", "c"), read("/same"), write("/same", "d")])};
+    return [ends.flatMap(({ reason }) => reason?.message ?? []), later[0]];`;
+  const { run, result } = await runScript(await project.open(), script, { workspace: {} });
+  expect(result).toEqual([
+    [expect.stringContaining("/same was changed by someone else")],
+    expect.stringContaining("Read it first"),
+  ]);
+  const files = await exported(project, run);
+  expect(Object.keys(files)).toHaveLength(2);
+  expect(files["/same"]).toBe("d");
+});
+
+test("a task's writes move with it when its worker is killed, and none is made twice", async () => {
+  const reached = gate();
+  let first = true;
+  const hook = () => first && ((first = false), reached.open(), new Promise(() => {}));
+  const project = await codingProject({ hook });
+  const worker = await project.worker();
+  const yard = await project.open({ worker: false });
+  const script = doing([edit("/f", "x", "xy"), "hang", edit("/f", "x", "wx")]);
+  const run = await yard.start({ script, workspace: { f: "x" } });
+  await reached.opened;
+  await worker.kill();
+  await yard.startWorker();
+  expect(await run.wait()).toMatchObject({ tasks: { succeeded: 1 } });
+  expect(await exported(project, run)).toEqual({ "/f": "wxy" });
+  expect(await project.redis().keys(`${project.config.namespace}:*:drafts`)).toEqual([]);
+});
+
+test("a retry keeps the snapshot, and a changed file reruns only the roles that read files", async () => {
+  const project = await codingProject({
+    files: { "app/a.txt": "old", "s.js": `await ${doing([], "plain")}; ${doing([read("/a.txt")])}` },
+  });
+  const yard = await project.open();
+  const { id } = await runScript(yard, await project.read("s.js"), {
+    workspace: join(project.directory, "app"),
+  });
+  await project.write("app/a.txt", "new");
+  const kept = await yard.retry(id);
+  expect(await kept.wait()).toMatchObject({ result: ["     1\told"], tasks: { reused: 2 } });
+  await (await yard.run(id)).delete();
+  const extra = await yard.retry(kept.id, { script: doing([["grep", { pattern: "old" }]]) });
+  expect((await extra.wait()).result).toEqual(["/a.txt:1: old"]);
+  const fresh = await project.cli("retry", kept.id, "--workspace", "app", "--json");
+  expect(fresh.json()).toMatchObject({ result: ["     1\tnew"], tasks: { reused: 1 } });
+});
+
+test("a reused task brings its writes, and one that would now see other files runs again", async () => {
+  let failing = true;
+  const project = await codingProject({ hook: () => failing && REFUSAL });
+  const script = `
+    await ${doing([edit("/log", "1", "12")])};
+    await ${doing([write("/b", "fixed"), "flaky"])}.catch(() => {});
+    return [await ${doing([read("/log")])}, await ${doing([read("/b")])}, await ${doing([["grep", { pattern: "fixed" }]])}].flat();`;
+  const yard = await project.open();
+  const first = await runScript(yard, script, { workspace: { log: "1", b: "broken" } });
+  expect(first.result).toEqual(["     1\t12", "     1\tbroken", "Nothing found."]);
+
+  failing = false;
+  const result = ["     1\t12", "     1\tfixed", "/b:1: fixed"];
+  const second = await yard.retry(first.id);
+  expect(await second.wait()).toMatchObject({ result, tasks: { reused: 2, succeeded: 5 } });
+  const third = await yard.retry(second.id);
+  expect(await third.wait()).toMatchObject({ result, tasks: { reused: 5 } });
+  expect(await exported(project, third)).toEqual({ "/b": "fixed", "/log": "12" });
+});
+
+test("writes stay out of the folder until they are exported, and the export overwrites nothing unasked", async () => {
+  const project = await codingProject({
+    files: {
+      "app/a.txt": "mine",
+      "elsewhere/keep": "",
+      "linked/keep": "",
+      "s.js": doing([edit("/a.txt", "mine", "theirs"), write("/sub/b.txt", "b")]),
+    },
+  });
+  const list = (name) => readdir(join(project.directory, name));
+  expect((await project.cli("run", "s.js", "--workspace", "app", "--id", "r")).code).toBe(0);
+  const refused = await project.cli("export", "r", "--files", "app");
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("other versions of a.txt") });
+  expect([await list("app"), await project.read("app/a.txt")]).toEqual([["a.txt"], "mine"]);
+
+  await symlink("../elsewhere", join(project.directory, "linked/sub"));
+  const run = await (await project.open()).run("r");
+  await expect(run.exportFiles(join(project.directory, "linked"), { overwrite: true })).rejects.toThrow(
+    "is a link",
+  );
+  expect(await list("elsewhere")).toEqual(["keep"]);
+
+  const done = await project.cli("export", "r", "--files", "app", "--overwrite");
+  expect(done).toMatchObject({ code: 0, stdout: "app/a.txt\napp/sub/b.txt\n" });
+  expect(await project.read("app/a.txt")).toBe("theirs");
+  expect(await run.exportFiles(join(project.directory, "app"))).toHaveLength(2);
+});
