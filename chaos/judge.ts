@@ -1,0 +1,76 @@
+import type { RowResult } from "../src/index.ts";
+import type { ProviderRequest } from "../test/support/provider.ts";
+import type { AppendOnlyFile } from "./append-only-file.ts";
+
+/** Each answer names its request, so that the provider's record says what it was the answer to. */
+export const answerTo = ({ index }: ProviderRequest): string => `answer ${index} of the simulated model`;
+
+/** Two tasks for each row, of which the second depends on the first one's answer. */
+export const SCRIPT = `await mapRows(async ({ id }) => {
+  const first = await task({ description: "Classify " + id, subagentType: "first" });
+  return [first, await task({ description: "Handle " + id + " after " + first, subagentType: "second" })];
+});`;
+export const TASKS_PER_ROW = 2;
+
+/** The requests that faults are allowed to waste. Each counts once, however many faults it meets. */
+export class Allowance {
+  readonly inFlight = new Set<number>();
+  readonly cut = new Set<number>();
+  readonly #requests: ProviderRequest[];
+  readonly #file: AppendOnlyFile;
+
+  constructor(requests: ProviderRequest[], file: AppendOnlyFile) {
+    this.#requests = requests;
+    this.#file = file;
+  }
+
+  /** A request is in flight from when the provider has it until its answer is stored. Default: those of every worker. */
+  noteInFlight(key?: string): void {
+    const stored = this.#file.storedAnswers();
+    for (const { index, headers } of this.#requests) {
+      const isHit = key === undefined || headers.authorization === `Bearer ${key}`;
+      if (isHit && !stored.has(index) && !this.cut.has(index)) this.inFlight.add(index);
+    }
+  }
+
+  noteCut(cut: () => void): void {
+    const before = this.#file.storedAnswers();
+    cut();
+    for (const index of before.difference(this.#file.storedAnswers())) {
+      this.inFlight.delete(index);
+      this.cut.add(index);
+    }
+  }
+}
+
+export interface Verdict {
+  lost: number;
+  crossed: number;
+  /** Rows whose task met three faults, the last while it ran alone, which ends it as `worker_lost` by design. */
+  givenUp: number;
+  /** Requests whose answers are in no row. */
+  repeats: number;
+}
+
+export function judge(rowCount: number, rows: RowResult[], requests: ProviderRequest[]): Verdict {
+  const askedFor = new Map(
+    requests.filter(({ status }) => status === 200).map((request) => [answerTo(request), request.user]),
+  );
+  const verdict = { lost: 0, crossed: 0, givenUp: 0, repeats: requests.length };
+  for (let id = 0; id < rowCount; id++) {
+    const row = rows[id];
+    if (row && "result" in row) {
+      const [first, second] = row.result as [string, string];
+      const isOwn =
+        askedFor.get(first) === `Classify ${id}` && askedFor.get(second) === `Handle ${id} after ${first}`;
+      if (!isOwn || row.input.id !== id) verdict.crossed++;
+      verdict.repeats -= TASKS_PER_ROW;
+    } else if (row?.error.code === "worker_lost") {
+      verdict.givenUp++;
+      if (row.error.subagentType === "second") verdict.repeats--;
+    } else {
+      verdict.lost++;
+    }
+  }
+  return verdict;
+}
