@@ -14,6 +14,7 @@ export {
   ApprovalNotFoundError,
   type DecisionReceipt,
 } from "./library/approvals.ts";
+export type { Diagnosis, Finding } from "./library/doctor/finding.ts";
 export type { FleetWorker, WorkerOptions } from "./library/fleet-worker.ts";
 export type { Projection } from "./library/projection.ts";
 export type { FailureGroup, RoleReport, RunReport, RunSummary, UsageSummary } from "./library/report.ts";

@@ -128,6 +128,12 @@ const COMMANDS: CommandSpec[] = [
     options: [flag("--older-than <age>", "such as 12h or 30d"), CONFIG],
     load: () => import("./commands/delete.ts"),
   },
+  {
+    usage: "doctor",
+    description: "check the config, Redis, the workers and each model",
+    options: [JSON_OUTPUT, CONFIG],
+    load: () => import("./commands/doctor.ts"),
+  },
 ];
 
 export function buildProgram(): Command {

@@ -1,6 +1,7 @@
 import { DemandReader } from "../shared/store/demand.ts";
-import { readMembers } from "../shared/store/members.ts";
+import { readWorkers } from "../shared/store/members.ts";
 import { adoptTallies } from "../shared/store/metering.ts";
+import { readQuotas } from "../shared/store/quotas.ts";
 import { exposeMetrics, type Family, type MetricsText } from "../shared/telemetry/exposition.ts";
 import { fleetGauges, redisUpGauge } from "../shared/telemetry/fleet-gauges.ts";
 import { ifRedisAnswers } from "../shared/telemetry/health.ts";
@@ -37,7 +38,12 @@ export class FleetScraper {
 
   async #readGauges(): Promise<Family[]> {
     const { store, config } = this.#project;
-    const [runs, members] = await Promise.all([this.#demand.read(), readMembers(store), adoptTallies(store)]);
-    return fleetGauges({ roles: [...config.roles.keys()], runs, members, quotas: [], approvals: [] });
+    const [runs, workers, quotas] = await Promise.all([
+      this.#demand.read(),
+      readWorkers(store),
+      readQuotas(store),
+      adoptTallies(store),
+    ]);
+    return fleetGauges({ roles: [...config.roles.keys()], runs, workers, quotas });
   }
 }

@@ -25,6 +25,7 @@ import {
   listApprovals,
   reject,
 } from "./approvals.ts";
+import type { Diagnosis } from "./doctor/finding.ts";
 import type { FleetWorker, WorkerOptions } from "./fleet-worker.ts";
 import { storedRows } from "./input.ts";
 import { Monitor } from "./monitor.ts";
@@ -68,6 +69,11 @@ export class Taskyard {
 
   static async open(options: TaskyardOptions = {}): Promise<Taskyard> {
     return new Taskyard(await openProject(options), options);
+  }
+
+  /** Checks the config, Redis, the workers and each model. What would make `open` fail is one of its findings. */
+  static async doctor(options: ProjectOptions = {}): Promise<Diagnosis> {
+    return (await import("./doctor/diagnose.ts")).diagnose(options);
   }
 
   private constructor(project: Project, { worker = {}, logger }: TaskyardOptions) {
@@ -196,6 +202,7 @@ export class Taskyard {
 
   /** Drives detached and orphaned runs from here on. With `simulate`, only the simulated ones. */
   serve({ simulate = false } = {}): Promise<RunService> {
+    this.#monitor.expectScrapes();
     const ready = [this.#orchestrating(), this.#ensureOwnWorker(simulate), import("./create-run.ts")];
     return (this.#service ??= Promise.all(ready).then(() =>
       RunService.start({

@@ -1,5 +1,6 @@
 import type { PauseReason } from "../tasks/outcome.ts";
-import { type Counts, decodeCounts } from "./counts.ts";
+import { type Counts, decodeCounts, noCounts } from "./counts.ts";
+import type { WorkerMember } from "./members.ts";
 import { needsOf, queueNameOf } from "./queues.ts";
 import { listUnfinishedRunIds } from "./run-index.ts";
 import { RunKeys } from "./run-keys.ts";
@@ -18,9 +19,11 @@ export interface RoleDemand {
   /** Queued, undispatched, or a row that isn't released yet. */
   backlog: number;
   active: number;
+  /** Tool calls that wait for a decision. */
+  undecided: number;
 }
 
-/** What an unfinished run wants of the fleet. A paused one wants nothing. */
+/** What an unfinished run wants of the fleet. A paused one wants only decisions. */
 export interface RunDemand {
   status: RunStatus;
   reason: PauseReason | null;
@@ -54,16 +57,16 @@ export function encodeUnreleased(feeds: Iterable<{ rows: number; roles: string[]
 function roleDemands({ rows, queues }: Outline, counts: Counts, stored: string | null): RoleDemand[] {
   const unreleased = new Map(stored ? (JSON.parse(stored) as [string, number][]) : [[UNKNOWN_ROLE, rows]]);
   return [...new Set([...counts.roles.keys(), ...unreleased.keys()])].map((role) => {
-    const {
-      issued = 0,
-      succeeded = 0,
-      failed = 0,
-      cancelled = 0,
-      running = 0,
-    } = counts.roles.get(role) ?? {};
-    const waiting = issued - succeeded - failed - cancelled - running;
-    return { role, queue: queues.get(role), backlog: waiting + (unreleased.get(role) ?? 0), active: running };
+    const { issued, succeeded, failed, cancelled, running, held, undecided } =
+      counts.roles.get(role) ?? noCounts();
+    const backlog = issued - succeeded - failed - cancelled - running - held + (unreleased.get(role) ?? 0);
+    return { role, queue: queues.get(role), backlog, active: running, undecided };
   });
+}
+
+/** The workers that would take a job from the queue. */
+export function workersOf(queue: string, workers: WorkerMember[]): WorkerMember[] {
+  return workers.filter(({ queues }) => queues.includes(queue));
 }
 
 /** Reads only the unfinished runs, so its cost doesn't grow with the stored ones. */
@@ -100,15 +103,13 @@ export class DemandReader {
     const outline = this.#outlines.get(uid) ?? (await this.#readOutline(run));
     if (!outline) return undefined;
     outlines.set(uid, outline);
-    const { simulated } = outline;
-    if (paused) return { status, reason: reason as PauseReason, simulated, roles: [] };
-
     const counts = decodeCounts(Object.entries(await run.redis.hgetall(run.key("counts"))));
+    const roles = roleDemands(outline, counts, unreleased);
     return {
       status: status as RunStatus,
-      reason: null,
-      simulated,
-      roles: roleDemands(outline, counts, unreleased),
+      reason: paused ? (reason as PauseReason) : null,
+      simulated: outline.simulated,
+      roles: paused ? roles.map((role) => ({ ...role, backlog: 0, active: 0 })) : roles,
     };
   }
 

@@ -1,26 +1,16 @@
-import type { RunDemand } from "../store/demand.ts";
-import type { Member } from "../store/members.ts";
+import { type RunDemand, workersOf } from "../store/demand.ts";
+import type { WorkerMember } from "../store/members.ts";
+import type { QuotaReport } from "../store/quotas.ts";
 import type { PauseReason } from "../tasks/outcome.ts";
 import { type Family, type Labels, labelsOf } from "./exposition.ts";
-import type { Source } from "./tally.ts";
-
-export interface QuotaUse {
-  model: string;
-  kind: "requests" | "tokens";
-  usedPerMinute: number;
-  /** `null` until it is set or learnt. */
-  limitPerMinute: number | null;
-}
 
 /** The fleet at one moment. */
 export interface FleetState {
   /** The config's, which have series even while idle. */
   roles: string[];
   runs: RunDemand[];
-  members: Member[];
-  quotas: QuotaUse[];
-  /** One for each held call. */
-  approvals: Source[];
+  workers: WorkerMember[];
+  quotas: QuotaReport[];
 }
 
 const HELP = {
@@ -31,7 +21,7 @@ const HELP = {
   runs: "Unfinished runs, by status and by the reason for a pause.",
   workers: "Live workers.",
   worker_slots: "The most tasks that the live workers can have in flight.",
-  quota_used_per_minute: "Requests or tokens sent to a model in the last minute.",
+  quota_used_per_minute: "The fleet's recent rate of requests or tokens to a model.",
   quota_limit_per_minute: "A model's quota, as configured or learnt.",
 };
 
@@ -50,34 +40,38 @@ function addZeros(add: Add, roles: string[], simulated: boolean): void {
   add("worker_slots", mode, 0);
 }
 
-function addRun(add: Add, { status, reason, simulated, roles }: RunDemand, served: Set<string>): void {
+function addRun(add: Add, { status, reason, simulated, roles }: RunDemand, workers: WorkerMember[]): void {
   add("runs", { status, ...(reason && { reason }), simulated: String(simulated) }, 1);
-  for (const { role, queue, backlog, active } of roles) {
+  for (const { role, queue, backlog, active, undecided } of roles) {
     const labels = labelsOf({ role, simulated });
     // With no live worker, a task that counts as active is on a dead one, and needs another.
-    const unserved = queue !== undefined && !served.has(queue);
+    const unserved = queue !== undefined && workersOf(queue, workers).length === 0;
+    add("approvals_pending", labels, undecided);
     add("backlog_tasks", labels, unserved ? backlog + active : backlog);
     add(unserved ? "unserved_tasks" : "active_tasks", labels, unserved ? backlog + active : active);
   }
 }
 
-export function fleetGauges({ roles, runs, members, quotas, approvals }: FleetState): Family[] {
+function addQuota(add: Add, quota: QuotaReport): void {
+  for (const kind of ["requests", "tokens"] as const) {
+    const { usedPerMinute, limitPerMinute } = quota[kind];
+    const labels = { model: quota.model, endpoint: quota.endpoint, kind };
+    add("quota_used_per_minute", labels, usedPerMinute);
+    if (limitPerMinute !== null) add("quota_limit_per_minute", labels, limitPerMinute);
+  }
+}
+
+export function fleetGauges({ roles, runs, workers, quotas }: FleetState): Family[] {
   const values = new Map(Object.keys(HELP).map((name) => [name, [] as Family["values"]]));
   const add: Add = (name, labels, value) => values.get(name)!.push({ labels, value });
-  const workers = members.filter((member) => member.kind === "worker");
-  const served = new Set(workers.flatMap(({ queues }) => queues));
 
   for (const simulated of [false, true]) addZeros(add, roles, simulated);
-  for (const run of runs) addRun(add, run, served);
-  for (const source of approvals) add("approvals_pending", labelsOf(source), 1);
+  for (const run of runs) addRun(add, run, workers);
   for (const { simulated, concurrency } of workers) {
     add("workers", { simulated: String(simulated) }, 1);
     add("worker_slots", { simulated: String(simulated) }, concurrency);
   }
-  for (const { model, kind, usedPerMinute, limitPerMinute } of quotas) {
-    add("quota_used_per_minute", { model, kind }, usedPerMinute);
-    if (limitPerMinute !== null) add("quota_limit_per_minute", { model, kind }, limitPerMinute);
-  }
+  for (const quota of quotas) addQuota(add, quota);
   return Object.entries(HELP).map(([name, help]) => ({
     name: `taskyard_${name}`,
     help,

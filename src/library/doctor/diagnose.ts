@@ -1,0 +1,50 @@
+import { type Config, resolveConfig } from "../../shared/config/resolve.ts";
+import { UsageError } from "../../shared/errors.ts";
+import { DemandReader } from "../../shared/store/demand.ts";
+import { readWorkers } from "../../shared/store/members.ts";
+import { readRedisFacts } from "../../shared/store/redis-facts.ts";
+import { connectProject, type ProjectOptions, readProjectConfig } from "../project.ts";
+import { type Diagnosis, type Finding, ok, problem } from "./finding.ts";
+import { checkModels } from "./model-checks.ts";
+import { checkRedis } from "./redis-checks.ts";
+import { checkRoles } from "./role-checks.ts";
+
+/** What would stop any other command is a finding here. */
+function refusal(subject: string, error: unknown): Finding {
+  if (!(error instanceof UsageError)) throw error;
+  return { subject, ...problem(error.message) };
+}
+
+async function checkFleet(config: Config | undefined, options: ProjectOptions): Promise<Finding[]> {
+  const project = await connectProject(config ?? (await resolveConfig({}, "", {})), options);
+  const { store } = project;
+  const embedded = project.embedded !== undefined;
+  try {
+    const facts = await readRedisFacts(store);
+    const findings = checkRedis(facts, embedded).map((verdict) => ({ subject: "redis", ...verdict }));
+    // Reading the fleet takes a write, which such a Redis would keep waiting.
+    if (!config || findings.some(({ status }) => status === "problem")) return findings;
+    const [workers, runs] = await Promise.all([readWorkers(store), new DemandReader(store).read()]);
+    return [...findings, ...checkRoles(config, { workers, runs, embedded })];
+  } finally {
+    await store.close();
+    await project.embedded?.release();
+  }
+}
+
+export async function diagnose(options: ProjectOptions): Promise<Diagnosis> {
+  const findings: Finding[] = [];
+  let config: Config | undefined;
+  try {
+    config = await readProjectConfig(options);
+    findings.push({ subject: "config", ...ok(`It is valid, with the namespace "${config.namespace}".`) });
+  } catch (error) {
+    findings.push(refusal("config", error));
+  }
+  const [fleet, models] = await Promise.all([
+    checkFleet(config, options).catch((error: unknown) => [refusal("redis", error)]),
+    config ? checkModels(config) : [],
+  ]);
+  findings.push(...fleet, ...models);
+  return { ok: findings.every(({ status }) => status !== "problem"), findings };
+}

@@ -1,0 +1,20 @@
+/** One thing that `taskyard doctor` looked at. A warning is a risk; a problem stops or spoils runs. */
+export interface Finding {
+  /** `config`, `redis`, `role NAME` or `model NAME`. */
+  subject: string;
+  status: "ok" | "warning" | "problem";
+  /** Unless all is well, it says what to do. */
+  message: string;
+}
+
+export interface Diagnosis {
+  /** No finding is a problem. */
+  ok: boolean;
+  findings: Finding[];
+}
+
+export type Verdict = Omit<Finding, "subject">;
+
+export const ok = (message: string): Verdict => ({ status: "ok", message });
+export const warning = (message: string): Verdict => ({ status: "warning", message });
+export const problem = (message: string): Verdict => ({ status: "problem", message });
