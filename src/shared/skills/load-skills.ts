@@ -40,7 +40,9 @@ async function loadSkill(folder: string): Promise<LoadedSkill> {
       `${file} is not there. Spell it exactly so, and check that it is neither in a .gitignore nor a link out of its folder.`,
     );
   }
-  if (main.kind === "binary" || (main.kind === "foreign" && main.text.includes("\uFFFD")))
+  if (main.kind === "binary")
+    throw new UsageError(`${file} has a zero byte in it. Save it as plain UTF-8 text.`);
+  if (main.kind === "foreign" && main.text.includes("\uFFFD"))
     throw new UsageError(`${file} is not UTF-8 text. Save it as UTF-8.`);
   const packed = pack(files);
   return { folder, packed, pinned: { ...readFrontMatter(main.text, file), digest: packed.digest } };
