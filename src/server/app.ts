@@ -10,6 +10,7 @@ import type { Api, ApiContext, RequestTypes } from "./api.ts";
 import { HttpError, toHttpError } from "./http-error.ts";
 import { JSON_BODY_BYTES } from "./limits.ts";
 import { refusal } from "./replies.ts";
+import { approvalRoutes } from "./routes/approvals.ts";
 import { controlRoutes } from "./routes/control.ts";
 import { exportRoutes } from "./routes/export.ts";
 import { fleetRoutes, VERSION } from "./routes/fleet.ts";
@@ -18,7 +19,16 @@ import { openRoutes } from "./routes/open.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { submitRoutes } from "./routes/submit.ts";
 
-const ROUTES = [submitRoutes, runRoutes, inspectRoutes, exportRoutes, controlRoutes, fleetRoutes, openRoutes];
+const ROUTES = [
+  submitRoutes,
+  runRoutes,
+  inspectRoutes,
+  exportRoutes,
+  controlRoutes,
+  approvalRoutes,
+  fleetRoutes,
+  openRoutes,
+];
 const PART_NAMES: Record<string, string> = { body: "The body", querystring: "The query", params: "The path" };
 
 /** The page's files bring their own policy. */

@@ -1,5 +1,11 @@
 import type { FastifyError } from "fastify";
-import { RunExistsError, RunNotFoundError, UsageError } from "../index.ts";
+import {
+  ApprovalDecidedError,
+  ApprovalNotFoundError,
+  RunExistsError,
+  RunNotFoundError,
+  UsageError,
+} from "../index.ts";
 import { BODY_LIMITS } from "./limits.ts";
 
 const NAMES = {
@@ -31,8 +37,8 @@ export class HttpError extends Error {
 }
 
 function statusOf(error: UsageError): Status {
-  if (error instanceof RunNotFoundError) return 404;
-  if (error instanceof RunExistsError) return 409;
+  if (error instanceof RunNotFoundError || error instanceof ApprovalNotFoundError) return 404;
+  if (error instanceof RunExistsError || error instanceof ApprovalDecidedError) return 409;
   return 400;
 }
 

@@ -6,6 +6,7 @@ import { budgetSchema, checked, INPUT_FORMATS } from "../../library/server-parts
 import type { Api, ApiContext } from "../api.ts";
 import { HttpError } from "../http-error.ts";
 import { JSON_BODY_BYTES, REPLY_ROWS, UPLOAD_BYTES, WAIT_SECONDS } from "../limits.ts";
+import { jsonObject } from "../parameters.ts";
 import { submitted } from "../replies.ts";
 import { receiveUpload } from "../upload.ts";
 
@@ -19,11 +20,12 @@ const submission = z.strictObject({
   limit: z.int().positive().optional().describe("Takes only the first rows"),
   columns: z.array(z.string()).min(1).optional().describe("The only columns that are stored or sent"),
   reuse: z.string().optional().describe("A run whose matching successes are taken"),
+  context: jsonObject.optional().describe("Values for the tools, which the model never sees"),
   simulate: z.boolean().optional(),
 });
 
 const withRows = submission.extend({
-  rows: z.array(z.unknown().meta({ type: "object" })).optional(),
+  rows: z.array(jsonObject).optional(),
 });
 
 const withFile = submission.extend({
