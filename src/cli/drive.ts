@@ -1,5 +1,6 @@
 import { type AttendOptions, type Run, type RunReport, type Taskyard, UsageError } from "../index.ts";
 import { checkOutputPath } from "../library/command-files.ts";
+import { ApprovalPrompt } from "./approval-prompt.ts";
 import { EXIT, exitCodeOf } from "./exit-code.ts";
 import type { ProjectFlags } from "./open.ts";
 import { onStopSignal } from "./signals.ts";
@@ -62,7 +63,7 @@ export async function seeThrough(yard: Taskyard, run: Run, flags: DriveFlags): P
     });
   });
 
-  const report = await showProgress(run);
+  const report = await showProgress(run, ApprovalPrompt.open(yard, run.id));
   const { summary } = report;
   say(summaryText(report));
   const written = flags.out === undefined || (await writeOut(run, report, flags.out));

@@ -117,6 +117,24 @@ const COMMANDS: CommandSpec[] = [
     load: () => import("./commands/export.ts"),
   },
   {
+    usage: "approvals",
+    description: "list the tool calls that wait for approval",
+    options: [flag("--run <run>", "only this run's"), JSON_OUTPUT, CONFIG],
+    load: () => import("./commands/approvals.ts"),
+  },
+  {
+    usage: "approve <id>",
+    description: "let a held tool call run",
+    options: [flag("--args <json>", "run it with these arguments instead"), CONFIG],
+    load: () => import("./commands/approve.ts"),
+  },
+  {
+    usage: "reject <id>",
+    description: "refuse a held tool call",
+    options: [flag("--message <text>", "tell the model why"), CONFIG],
+    load: () => import("./commands/reject.ts"),
+  },
+  {
     usage: "cancel <run>",
     description: "end a run for good, and abort its requests",
     options: [CONFIG],

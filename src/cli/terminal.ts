@@ -23,6 +23,11 @@ export function redirectSaying(write: (line: string) => void): () => void {
   return () => (writeLine = before);
 }
 
+/** Whether standard error can show a display that redraws itself. */
+export function isLiveTerminal(): boolean {
+  return process.stderr.isTTY && process.env.TERM !== "dumb";
+}
+
 /** A result, on standard output. */
 export function print(text: string): void {
   process.stdout.write(`${inert(text)}\n`);

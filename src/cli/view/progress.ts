@@ -1,5 +1,6 @@
 import type { Run, RunReport } from "../../index.ts";
-import { inert, redirectSaying, say } from "../terminal.ts";
+import type { ApprovalPrompt } from "../approval-prompt.ts";
+import { inert, isLiveTerminal, redirectSaying, say } from "../terminal.ts";
 import { cost, duration, number, rate } from "../../display/figures.ts";
 import { table } from "./table.ts";
 import { Pace } from "../../display/pace.ts";
@@ -8,12 +9,14 @@ const PLAIN_LINE_MS = 5000;
 /** A notice is shown once it has stood this long, so that a worker that is just starting causes none. */
 const NOTICE_AFTER_MS = 1000;
 
-function statusLine({ summary, mapsRows }: RunReport, { tasksPerSecond, leftMs }: Pace): string {
+function statusLine({ summary, mapsRows, roles }: RunReport, { tasksPerSecond, leftMs }: Pace): string {
   const { rows, tasks, usage, simulated } = summary;
+  const held = roles.reduce((sum, role) => sum + role.held, 0);
   return [
     mapsRows && `${number(rows.succeeded + rows.failed)} of ${number(rows.total)} rows`,
     `${number(tasks.succeeded)} tasks done`,
     tasks.failed > 0 && `${number(tasks.failed)} failed`,
+    held > 0 && `${number(held)} held for approval`,
     `${rate(tasksPerSecond)} tasks/s`,
     leftMs !== undefined && `${duration(leftMs)} left`,
     `${simulated ? "simulated " : ""}cost ${cost(usage.costUsd)}`,
@@ -36,15 +39,21 @@ interface Display {
   close(): void;
 }
 
-async function liveDisplay(): Promise<Display> {
+async function liveDisplay(prompt: ApprovalPrompt | undefined): Promise<Display> {
   const { createLogUpdate } = await import("log-update");
   const update = createLogUpdate(process.stderr, { showCursor: true });
   const restore = redirectSaying((line) => {
     update.clear();
     process.stderr.write(`${line}\n`);
   });
+  let frame = "";
+  const draw = (): void => update(inert([frame, prompt?.question].filter(Boolean).join("\n")));
+  if (prompt) prompt.onChange = draw;
   return {
-    show: (report, pace) => update(inert(liveFrame(report, pace))),
+    show: (report, pace) => {
+      frame = liveFrame(report, pace);
+      draw();
+    },
     close: () => {
       update.clear();
       restore();
@@ -80,9 +89,9 @@ function noticeBoard(): (notices: string[]) => void {
 }
 
 /** Shows the run's progress until it stops, and returns its last report. */
-export async function showProgress(run: Run): Promise<RunReport> {
+export async function showProgress(run: Run, prompt?: ApprovalPrompt): Promise<RunReport> {
   say(`Run ${run.id}`);
-  const display = process.stderr.isTTY && process.env.TERM !== "dumb" ? await liveDisplay() : plainDisplay();
+  const display = isLiveTerminal() ? await liveDisplay(prompt) : plainDisplay();
   const post = noticeBoard();
   const pace = new Pace();
   let last!: RunReport;
@@ -90,9 +99,11 @@ export async function showProgress(run: Run): Promise<RunReport> {
     for await (last of run.watch()) {
       pace.observe(last.summary, performance.now());
       if (last.summary.status === "running") post(last.notices);
+      if (last.summary.status === "running") await prompt?.refresh();
       display.show(last, pace);
     }
   } finally {
+    await prompt?.[Symbol.asyncDispose]();
     display.close();
   }
   return last;

@@ -21,9 +21,9 @@ function tally(counts: Record<string, number>): string {
 }
 
 function roleTable({ roles, summary }: RunReport): string {
-  const rows = roles.map(({ name, succeeded, failed, running, waiting, usage }) => [
+  const rows = roles.map(({ name, succeeded, failed, running, waiting, held, usage }) => [
     name,
-    ...[succeeded, failed, running + waiting, usage.inputTokens, usage.outputTokens].map(number),
+    ...[succeeded, failed, running + waiting + held, usage.inputTokens, usage.outputTokens].map(number),
     cost(usage.costUsd),
   ]);
   return table([
@@ -40,12 +40,13 @@ function roleTable({ roles, summary }: RunReport): string {
   ]);
 }
 
-function totals({ summary, mapsRows, usageEstimated }: RunReport): string[] {
+function totals({ summary, mapsRows, roles, usageEstimated }: RunReport): string[] {
   const { tasks, rows, usage, simulated } = summary;
   const { succeeded, failed, reused, cancelled } = tasks;
+  const held = roles.reduce((sum, role) => sum + role.held, 0);
   const tokens = `${number(usage.inputTokens)} tokens in, ${number(usage.outputTokens)} out${usageEstimated ? ", partly estimated" : ""}`;
   return [
-    `Tasks: ${tally({ succeeded, "of them reused": reused, failed, cancelled })}.`,
+    `Tasks: ${tally({ succeeded, "of them reused": reused, failed, cancelled, "held for approval": held })}.`,
     ...(mapsRows
       ? [`Rows: ${tally({ succeeded: rows.succeeded, failed: rows.failed, "not run": rows.notRun })}.`]
       : []),

@@ -1,0 +1,33 @@
+import type { Approval, DecisionReceipt, Json, JsonObject } from "../../index.ts";
+import { messageOf, UsageError } from "../../shared/errors.ts";
+import { shellWord } from "../terminal.ts";
+
+/** Text of several lines, such as a script, is shown as it reads. The bar keeps it from passing for another argument. */
+function argumentText([name, value]: [string, Json]): string {
+  const label = `  ${JSON.stringify(name).slice(1, -1)}:`;
+  if (typeof value !== "string" || !value.includes("\n")) return `${label} ${JSON.stringify(value)}`;
+  return [label, ...value.split("\n").map((line) => `    | ${line}`)].join("\n");
+}
+
+/** The whole call, since nobody should approve what they can't see. */
+export function approvalText({ id, subagentType, tool, args, description }: Approval): string {
+  const lines =
+    args instanceof Object ? Object.entries(args).map(argumentText) : [`  ${JSON.stringify(args)}`];
+  return [
+    `${id}: ${subagentType} wants to call ${tool}`,
+    ...(description ? [`  (${description})`] : []),
+    ...lines,
+  ].join("\n");
+}
+
+export function receiptText(done: string, id: string, { runId, needsResume }: DecisionReceipt): string {
+  return `${done} ${id}.${needsResume ? ` The run is paused. To continue: taskyard resume ${shellWord(runId)}` : ""}`;
+}
+
+export function parseArgs(text: string): JsonObject {
+  try {
+    return JSON.parse(text) as JsonObject;
+  } catch (error) {
+    throw new UsageError(`The arguments are not JSON: ${messageOf(error)}. The call is still held.`);
+  }
+}
