@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
-import { randomInt } from "node:crypto";
+import { hash, randomInt } from "node:crypto";
 import { mkdtempDisposable, readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import fc from "fast-check";
 import type { RowResult, RunSummary } from "../src/index.ts";
 import { startProvider } from "../test/support/provider.ts";
 import { startRedis } from "../test/support/redis.ts";
@@ -35,12 +34,14 @@ assert([seed, tasks, faults].every(Number.isSafeInteger), "--seed, --tasks and -
 const rowCount = Math.ceil(tasks / TASKS_PER_ROW);
 console.log(`Seed ${seed}: ${tasks} tasks and ${faults} faults, against a simulated model.`);
 
+/** From 0 to 1, and the same for the same seed and name. */
+const draw = (name: string): number => hash("sha256", `${seed} ${name}`, "buffer").readUInt32BE() / 2 ** 32;
+
 // Every kind of fault comes equally often, in a random order, each after a random number of requests.
-const draws = fc.sample(fc.noBias(fc.nat(999_999)), { seed, numRuns: faults * 2 }).map((draw) => draw / 1e6);
 const plan = Array.from({ length: faults }, (_, index) => ({
   kind: KINDS[index % KINDS.length]!,
-  afterRequests: 1 + Math.floor(draws[index * 2]! * tasks * 0.9),
-  chance: draws[index * 2 + 1]!,
+  afterRequests: 1 + Math.floor(draw(`time ${index}`) * tasks * 0.9),
+  chance: draw(`chance ${index}`),
 })).toSorted((a, b) => a.afterRequests - b.afterRequests);
 
 await using cleanUps = new AsyncDisposableStack();
