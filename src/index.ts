@@ -15,13 +15,15 @@ export {
   type DecisionReceipt,
 } from "./library/approvals.ts";
 export type { Diagnosis, Finding } from "./library/doctor/finding.ts";
+export type { BackgroundReport } from "./library/background-report.ts";
 export type { FleetWorker, WorkerOptions } from "./library/fleet-worker.ts";
 export type { Projection } from "./library/projection.ts";
 export type { FailureGroup, RoleReport, RunReport, RunSummary, UsageSummary } from "./library/report.ts";
-export type { AttendOptions, RetryOptions, RunOptions } from "./library/run-options.ts";
+export type { AskOptions, AttendOptions, RetryOptions, RunOptions } from "./library/run-options.ts";
 export type { RowResult } from "./library/row-result.ts";
 export type { RunService } from "./library/run-service.ts";
 export type { Run } from "./library/run.ts";
+export type { ScriptReport } from "./library/script-report.ts";
 export type { TaskReport } from "./library/task-report.ts";
 export { Taskyard, type TaskyardOptions } from "./library/taskyard.ts";
 export type { Budget, TaskyardConfig } from "./shared/config/schema.ts";

@@ -40,7 +40,12 @@ export async function checkDriveFlags(
 }
 
 export function attendOptions({ maxTasks, maxCost, detach }: DriveFlags): AttendOptions {
-  return { budget: { maxTasks, maxCostUsd: maxCost }, detach, onLog: ({ text }) => say(text) };
+  return {
+    budget: { maxTasks, maxCostUsd: maxCost },
+    detach,
+    onLog: ({ text }) => say(text),
+    onScript: ({ number, code }) => say(`Script ${number}:\n${code.trim()}\n`),
+  };
 }
 
 export async function exportResults(run: Run, out: string, failed?: boolean): Promise<void> {
@@ -68,7 +73,8 @@ export async function seeThrough(yard: Taskyard, run: Run, flags: DriveFlags): P
   say(summaryText(report));
   const written = flags.out === undefined || (await writeOut(run, report, flags.out));
   if (flags.json) printJson(summary);
-  else if (summary.status === "completed" && flags.out !== "-") print(resultText(summary.result));
+  else if ((summary.status === "completed" || summary.result !== null) && flags.out !== "-")
+    print(resultText(summary.result));
 
   const code = exitCodeOf(summary);
   if (code === EXIT.paused || code === EXIT.interrupted) say(`To continue: ${resume}${raisedCaps(report)}`);

@@ -5,7 +5,7 @@ export const EXIT = { ok: 0, failed: 1, usage: 2, partial: 3, paused: 4, interru
 export function exitCodeOf({ status, reason, tasks, rows }: RunSummary): number {
   switch (status) {
     case "completed":
-      return tasks.failed + rows.failed + rows.notRun > 0 ? EXIT.partial : EXIT.ok;
+      return tasks.failed - (tasks.madeGood ?? 0) + rows.failed + rows.notRun > 0 ? EXIT.partial : EXIT.ok;
     case "failed":
     case "cancelled":
       return EXIT.failed;

@@ -3,6 +3,7 @@ import { Command, type Option } from "commander";
 import * as flags from "./flags.ts";
 
 const { CONFIG, JSON_OUTPUT, flag } = flags;
+const YES = flag("-y, --yes", "run the main agent's scripts without asking first");
 
 /** Gets the command's arguments, then its flags, and returns the exit code. */
 type Action = (...parameters: never[]) => Promise<number>;
@@ -46,6 +47,20 @@ const COMMANDS: CommandSpec[] = [
     load: () => import("./commands/run.ts"),
   },
   {
+    usage: "ask <request>",
+    description: "have the main agent write and run the script",
+    options: [
+      flag("--thread <name>", "continue the conversation of this name"),
+      flag("--draft", "print the script, and run nothing"),
+      YES,
+      flag("--sample <n>", "show the main agent the first rows (default: none)", flags.wholeNumber),
+      ...flags.INPUT_FLAGS,
+      ...flags.NEW_RUN_FLAGS,
+      ...flags.DRIVE_FLAGS,
+    ],
+    load: () => import("./commands/ask.ts"),
+  },
+  {
     usage: "resume <run>",
     description: "continue a paused or orphaned run",
     options: flags.DRIVE_FLAGS,
@@ -54,7 +69,12 @@ const COMMANDS: CommandSpec[] = [
   {
     usage: "retry <run>",
     description: "run it again on the same input, and pay only for what failed or changed",
-    options: [flag("--script <file>", "a corrected script"), ...flags.NEW_RUN_FLAGS, ...flags.DRIVE_FLAGS],
+    options: [
+      flag("--script <file>", "a corrected script"),
+      YES,
+      ...flags.NEW_RUN_FLAGS,
+      ...flags.DRIVE_FLAGS,
+    ],
     load: () => import("./commands/retry.ts"),
   },
   {
@@ -98,7 +118,7 @@ const COMMANDS: CommandSpec[] = [
     description: "show a run, or one of its tasks",
     options: [
       flag("--task <n>", "show the task with this number", flags.wholeNumber),
-      flag("--script", "print the run's script"),
+      flag("--script [n]", "print the run's script: of an ask, the last or the nth", flags.positiveInteger),
       JSON_OUTPUT,
       CONFIG,
     ],
@@ -142,8 +162,12 @@ const COMMANDS: CommandSpec[] = [
   },
   {
     usage: "delete [run]",
-    description: "delete a run, or all older than an age",
-    options: [flag("--older-than <age>", "such as 12h or 30d"), CONFIG],
+    description: "delete a run, all older than an age, or a thread",
+    options: [
+      flag("--older-than <age>", "such as 12h or 30d"),
+      flag("--thread <name>", "a conversation of taskyard ask"),
+      CONFIG,
+    ],
     load: () => import("./commands/delete.ts"),
   },
   {

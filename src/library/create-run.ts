@@ -10,6 +10,8 @@ import { readSpec, type RunSpec, type Script } from "../shared/store/run-spec.ts
 import { readStatus } from "../shared/store/run-state.ts";
 import { RunExistsError, Staging } from "../shared/store/staging.ts";
 import type { Store } from "../shared/store/store.ts";
+import { Thread } from "../shared/store/thread.ts";
+import { ASK_SCRIPT, askSpecOf, lastScriptOf, takeTurn } from "./ask-spec.ts";
 import { checkPrices } from "./check-prices.ts";
 import { equipRun } from "./equip-run.ts";
 import { stageInput } from "./input.ts";
@@ -45,14 +47,16 @@ function checkModels({ roles, source }: Config, { code }: Script): void {
 async function findReusable(
   store: Store,
   id: string,
-  { script, simulated }: Omit<RunSpec, "input">,
+  { script, ask, simulated }: Omit<RunSpec, "input">,
 ): Promise<RunKeys> {
   if (id === LAST_RUN) {
     for await (const { run, spec } of allRuns(store)) {
-      if (spec.script.name === script.name && spec.simulated === simulated) return run;
+      const isSame =
+        spec.script.name === script.name && spec.ask?.request === ask?.request && !spec.ask?.draft;
+      if (isSame && spec.simulated === simulated) return run;
     }
     throw new UsageError(
-      `There is no earlier run of ${script.name} to reuse. Name one by its id, or leave out --reuse.`,
+      `There is no earlier run of ${ask ? "this request" : script.name} to reuse. Name one by its id, or leave out --reuse.`,
     );
   }
   const run = new RunKeys(store, id);
@@ -72,14 +76,15 @@ export async function createRun(
 ): Promise<RunKeys> {
   checked(runOptionsSchema, options, "The run's options");
   const config = options.simulate ? simulatedConfig(realConfig) : realConfig;
-  const script =
-    typeof options.script === "string" ? { code: options.script, name: "script" } : options.script;
+  const ask = askSpecOf(options, realConfig);
+  const { script: given = ASK_SCRIPT } = options;
+  const script = typeof given === "string" ? { code: given, name: "script" } : given;
   checkNamedScript(script, config);
   checkModels(config, script);
 
   const budget = mergeBudgets(config.budget, options.budget);
   await checkPrices(
-    [...realConfig.roles.values()].map(({ pinned }) => pinned),
+    [...realConfig.roles.values(), ...(ask ? [realConfig.mainAgent] : [])].map(({ pinned }) => pinned),
     budget,
     realConfig,
   );
@@ -87,8 +92,19 @@ export async function createRun(
   const run = new RunKeys(store, options.id ?? newRunId());
   if (options.id !== undefined && (await readStatus(run))) throw new RunExistsError(run.id);
   const roles = [...config.roles.values()].map(({ pinned }) => pinned);
-  const spec = { script, roles, interpreter: config.interpreter, simulated: config.simulated };
+  const spec = {
+    script,
+    ask,
+    interruptOn: config.interruptOn,
+    roles,
+    interpreter: config.interpreter,
+    simulated: config.simulated,
+  };
   const reusable = options.reuse === undefined ? undefined : await findReusable(store, options.reuse, spec);
+
+  if (ask && reusable) ask.earlierScript = await lastScriptOf(reusable);
+  const thread = ask?.thread === undefined ? undefined : new Thread(store, ask.thread);
+  await thread?.checkFree();
 
   const staging = new Staging(run);
   try {
@@ -100,5 +116,6 @@ export async function createRun(
     await staging.discard();
     throw error;
   }
+  if (thread) await takeTurn(run, thread);
   return run;
 }

@@ -1,6 +1,6 @@
 import { messageOf, UsageError } from "../shared/errors.ts";
 import { LIMITS } from "../shared/limits.ts";
-import { pageRows, readInput } from "../shared/store/rows.ts";
+import { inputPages } from "../shared/store/rows.ts";
 import type { RunKeys } from "../shared/store/run-keys.ts";
 import type { InputSpec } from "../shared/store/run-spec.ts";
 import type { Staging } from "../shared/store/staging.ts";
@@ -80,8 +80,7 @@ export async function stageInput(
 
 /** A stored run's rows, to start another from. */
 export async function* storedRows(run: RunKeys, input: InputSpec): AsyncIterable<object> {
-  const count = pageRows(input);
-  for (let start = 0; start < input.rows; start += count) {
-    for (const row of await readInput(run, start, count)) yield JSON.parse(row) as object;
+  for await (const page of inputPages(run, input)) {
+    for (const row of page) yield JSON.parse(row) as object;
   }
 }

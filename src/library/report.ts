@@ -1,7 +1,8 @@
+import { MAIN_AGENT } from "../shared/config/main-agent.ts";
 import type { Budget } from "../shared/config/schema.ts";
 import type { ErrorRecord } from "../shared/errors.ts";
 import type { Json } from "../shared/json.ts";
-import type { RoleCounts } from "../shared/store/counts.ts";
+import { type RoleCounts, type TaskTotals, taskTotals } from "../shared/store/counts.ts";
 import type { WorkerMember } from "../shared/store/members.ts";
 import { needsOf, queueNameOf } from "../shared/store/queues.ts";
 import type { InputSpec, PinnedRun } from "../shared/store/run-spec.ts";
@@ -25,8 +26,8 @@ export interface RunSummary {
   simulated: boolean;
   result: Json;
   error: ErrorRecord | null;
-  /** `succeeded` includes `reused`. */
-  tasks: { total: number; succeeded: number; failed: number; cancelled: number; reused: number };
+  /** `succeeded` includes `reused`. `madeGood` is there if a later script of an ask did the work of some that `failed`. */
+  tasks: Omit<TaskTotals, "failures"> & { madeGood?: number };
   rows: { total: number; succeeded: number; failed: number; notRun: number };
   usage: UsageSummary;
 }
@@ -53,6 +54,8 @@ export interface FailureGroup {
 export interface RunReport {
   summary: RunSummary;
   scriptName: string;
+  /** What the main agent was asked, if it was. */
+  request: string | null;
   input: InputSpec | null;
   /** Whether the script has called `mapRows`. */
   mapsRows: boolean;
@@ -81,15 +84,16 @@ function roleReport(name: string, counts: RoleCounts, status: RunStatus): RoleRe
   return { name, succeeded, failed, cancelled, reused, running, held, waiting, usage: usageSummary(counts) };
 }
 
-function rowsSummary({ input }: PinnedRun, { rows, status }: RunState): RunSummary["rows"] {
+function rowsSummary({ input }: PinnedRun, { rows, status, verdict }: RunState): RunSummary["rows"] {
   const total = input?.rows ?? 0;
   const { succeeded = 0, failed = 0 } = rows ?? {};
   // A script that completes without `mapRows` has no work for each row, so none is missing.
+  // The main agent, though, can complete without having touched the input.
   return {
     total,
     succeeded,
     failed,
-    notRun: !rows && status === "completed" ? 0 : total - succeeded - failed,
+    notRun: !rows && status === "completed" && !verdict?.ignoredInput ? 0 : total - succeeded - failed,
   };
 }
 
@@ -125,11 +129,11 @@ export function buildReport(
 ): RunReport {
   const { status, reason, error, budget, startedAt, finishedAt } = state;
   const counts = [...state.counts.roles.values()];
-  const sum = (field: "issued" | "succeeded" | "failed" | "cancelled" | "reused"): number =>
-    counts.reduce((total, ofRole) => total + ofRole[field], 0);
+  const { failures: _, ...tasks } = taskTotals(state.counts);
+  const madeGood = state.verdict?.madeGood;
   const usage = noUsage();
   for (const ofRole of counts) addUsage(usage, ofRole);
-  const roles = spec.roles.flatMap(({ name }) => {
+  const roles = [{ name: MAIN_AGENT }, ...spec.roles].flatMap(({ name }) => {
     const ofRole = state.counts.roles.get(name);
     return ofRole ? [roleReport(name, ofRole, status)] : [];
   });
@@ -143,17 +147,12 @@ export function buildReport(
       simulated: spec.simulated,
       result: JSON.parse(state.result ?? "null") as Json,
       error,
-      tasks: {
-        total: sum("issued"),
-        succeeded: sum("succeeded"),
-        failed: sum("failed"),
-        cancelled: sum("cancelled"),
-        reused: sum("reused"),
-      },
+      tasks: madeGood ? { ...tasks, madeGood } : tasks,
       rows: rowsSummary(spec, state),
       usage: usageSummary(usage),
     },
     scriptName: spec.script.name,
+    request: spec.ask?.request ?? null,
     input: spec.input,
     mapsRows: state.rows !== null,
     budget,

@@ -1,12 +1,17 @@
 import { z } from "zod";
+import type { Host } from "../orchestrator/ownership.ts";
 import type { LogLine } from "../orchestrator/script/script-state.ts";
 import { type Budget, budgetSchema } from "../shared/config/schema.ts";
+import { LIMITS } from "../shared/limits.ts";
 import type { Script } from "../shared/store/run-spec.ts";
 import type { Equipment } from "./equip-run.ts";
 import { equipmentShape } from "./equipment-schema.ts";
 import type { InputChoice, Rows } from "./input.ts";
 
 export const LAST_RUN = "last";
+
+const NAME = /^\w[\w.:@+=-]{0,127}$/;
+const NAME_ADVICE = "use up to 128 letters, digits and . : @ + = _ -, starting with a letter or digit";
 
 /** How a process attends to a run that it drives. */
 export interface AttendOptions {
@@ -18,11 +23,26 @@ export interface AttendOptions {
   signal?: AbortSignal;
   /** Gets the script's console output. */
   onLog?: (line: LogLine) => void;
+  /** Gets each script that the main agent writes, as it starts. */
+  onScript?: Host["onScript"];
 }
 
-export interface RunOptions extends AttendOptions, InputChoice, Equipment {
+export interface AskOptions {
+  /** What the main agent is to do, in place of a `script`. */
+  request?: string;
+  /** Continues the conversation of this name, or starts it. */
+  thread?: string;
+  /** Shows the main agent this many rows. Default: none. */
+  sample?: number;
+  /** Makes the result the script that the main agent writes, and runs nothing. */
+  draft?: boolean;
+  /** Holds each of its scripts for approval. */
+  confirmScripts?: boolean;
+}
+
+export interface RunOptions extends AttendOptions, AskOptions, InputChoice, Equipment {
   /** The code, or the code with a name for messages and for `reuse: "last"`. */
-  script: string | Script;
+  script?: string | Script;
   rows?: Rows;
   id?: string;
   /** A run whose matching successes are taken instead of paid for. `"last"` is the latest run of this script. */
@@ -31,7 +51,7 @@ export interface RunOptions extends AttendOptions, InputChoice, Equipment {
   simulate?: boolean;
 }
 
-export type RetryOptions = Partial<Omit<RunOptions, "rows" | "reuse" | "simulate">>;
+export type RetryOptions = Partial<Omit<RunOptions, "rows" | "reuse" | "simulate" | "request">>;
 
 function isIterable(value: unknown): boolean {
   return value instanceof Object && (Symbol.iterator in value || Symbol.asyncIterator in value);
@@ -42,20 +62,22 @@ export const attendOptionsSchema = z.strictObject({
   detach: z.boolean().optional(),
   signal: z.instanceof(AbortSignal).optional(),
   onLog: z.function().optional(),
+  onScript: z.function().optional(),
 });
 
 export const runOptionsSchema = attendOptionsSchema.extend({
-  script: z.union(
-    [z.string(), z.strictObject({ code: z.string(), name: z.string() })],
-    "expected the script's code",
-  ),
+  script: z
+    .union([z.string(), z.strictObject({ code: z.string(), name: z.string() })], "expected the script's code")
+    .optional(),
+  request: z.string().regex(/\S/, "say what to do").max(LIMITS.requestChars).optional(),
+  thread: z.string().regex(NAME, NAME_ADVICE).optional(),
+  sample: z.int().nonnegative().max(LIMITS.sampleRows).optional(),
+  draft: z.boolean().optional(),
+  confirmScripts: z.boolean().optional(),
   rows: z.custom(isIterable, "expected an array or another iterable of rows").optional(),
   id: z
     .string()
-    .regex(
-      /^\w[\w.:@+=-]{0,127}$/,
-      "use up to 128 letters, digits and . : @ + = _ -, starting with a letter or digit",
-    )
+    .regex(NAME, NAME_ADVICE)
     .refine((id) => id !== LAST_RUN, `"${LAST_RUN}" is reserved`)
     .optional(),
   limit: z.int().positive().optional(),

@@ -11,11 +11,13 @@ import type { RunKeys } from "../shared/store/run-keys.ts";
 import type { PinnedRun, Script } from "../shared/store/run-spec.ts";
 import { isActive, readState, readStatus } from "../shared/store/run-state.ts";
 import { INTERRUPTED } from "../shared/tasks/outcome.ts";
+import { type BackgroundReport, readBackgroundReports } from "./background-report.ts";
 import { encodeResults, type OutputFormat } from "./encode-results.ts";
 import { RunInspector } from "./inspect/inspector.ts";
 import { removeRun } from "./removal.ts";
 import { buildReport, type RunReport, type RunSummary } from "./report.ts";
 import { type RowResult, rowResult } from "./row-result.ts";
+import { readScriptReports, readScriptResult, type ScriptReport } from "./script-report.ts";
 import { type TaskReport, taskReport } from "./task-report.ts";
 
 const POLL_MS = 200;
@@ -42,6 +44,21 @@ export class Run {
 
   get script(): Script {
     return this.#spec.script;
+  }
+
+  /** What the main agent was asked, if this run has a request in place of a script. */
+  get request(): string | null {
+    return this.#spec.ask?.request ?? null;
+  }
+
+  /** Each of its scripts with its outcome, in order: its one script, or all that the main agent wrote. */
+  scripts(): Promise<ScriptReport[]> {
+    return readScriptReports(this.#keys, this.#spec);
+  }
+
+  /** The background tasks that its main agent knows of. Each is a run of its own. */
+  backgroundTasks(): Promise<BackgroundReport[]> {
+    return readBackgroundReports(this.#keys, this.#spec);
   }
 
   /** Searches its rows and tasks, and sums them up. */
@@ -133,7 +150,8 @@ export class Run {
       return { kind: "rows", columns: this.#spec.input!.columns, pages: () => this.#pages(onlyFailed) };
     if (onlyFailed)
       throw new UsageError(`Run "${this.id}" has no failed rows to export, since it never called mapRows.`);
-    if (result !== null) return { kind: "value", value: JSON.parse(result) as Json };
+    const value = (await readScriptResult(this.#keys)) ?? result;
+    if (value !== null) return { kind: "value", value: JSON.parse(value) as Json };
     throw new UsageError(`Run "${this.id}" is ${status}, with no rows or result to export.`);
   }
 

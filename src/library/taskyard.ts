@@ -11,9 +11,11 @@ import { countRuns, listRunIds } from "../shared/store/run-index.ts";
 import { RunKeys } from "../shared/store/run-keys.ts";
 import { readSpec } from "../shared/store/run-spec.ts";
 import { isActive, readState } from "../shared/store/run-state.ts";
+import { Thread } from "../shared/store/thread.ts";
 import type { MetricsText } from "../shared/telemetry/exposition.ts";
 import { type Readiness, readinessOf } from "../shared/telemetry/health.ts";
 import type { Logger } from "../shared/telemetry/logger.ts";
+import { askOptionsOf } from "./ask-spec.ts";
 import { checkPrices } from "./check-prices.ts";
 import { type FleetReport, readFleetReport } from "./fleet-report.ts";
 import {
@@ -129,12 +131,13 @@ export class Taskyard {
   /** Starts a new run on the same input, with today's config, and pays only for the tasks that differ or failed. */
   async retry(id: string, options: RetryOptions = {}): Promise<Run> {
     const keys = new RunKeys(this.#project.store, id);
-    const { script, input, simulated } = await readSpec(keys);
+    const { script, ask, input, simulated } = await readSpec(keys);
     const rows = input ? storedRows(keys, input) : undefined;
-    return this.#start(
-      { ...options, script: options.script ?? script, rows, reuse: id, simulate: simulated },
-      keys,
-    );
+    const work =
+      ask && !options.script
+        ? askOptionsOf(ask)
+        : { script: options.script ?? script, confirmScripts: false };
+    return this.#start({ ...options, ...work, rows, reuse: id, simulate: simulated }, keys);
   }
 
   async run(id: string): Promise<Run> {
@@ -188,6 +191,11 @@ export class Taskyard {
   /** Until this is disposed of, the run waits for decisions on its held calls instead of pausing. */
   attendApprovals(runId: string): AsyncDisposable {
     return attendRun(new RunKeys(this.#project.store, runId));
+  }
+
+  /** Forgets a thread's conversation and variables. Its runs stay. */
+  deleteThread(name: string): Promise<void> {
+    return new Thread(this.#project.store, name).delete();
   }
 
   /** The live workers and servers. */
@@ -279,7 +287,7 @@ export class Taskyard {
   /** Drives the run from here, if there is an `owner` to do so as. */
   async #attend(
     keys: RunKeys,
-    { signal, onLog }: AttendOptions,
+    { signal, onLog, onScript }: AttendOptions,
     owner: string | undefined,
     { follow = true } = {},
   ): Promise<Run> {
@@ -300,6 +308,8 @@ export class Taskyard {
       owner,
       interrupt: interrupt.signal,
       onLog,
+      onScript,
+      onBackground: (id) => this.#adopt(id),
       onFollow: follow ? onFollow : undefined,
     });
     this.#drivenRuns++;
@@ -311,6 +321,12 @@ export class Taskyard {
     // Whoever waits for the run gets its error; a caller who doesn't is not brought down by it.
     done.catch(() => {});
     return new Run(keys, spec, { done, interrupt });
+  }
+
+  /** Drives a background task from here while this process lives, unless a server or another process does. */
+  async #adopt(id: string): Promise<void> {
+    if (this.#closing || (await this.fleet()).some(({ kind }) => kind === "server")) return;
+    await this.#attend(new RunKeys(this.#project.store, id), {}, newOwner(), { follow: false });
   }
 
   async #applyRetention(): Promise<void> {

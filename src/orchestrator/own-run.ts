@@ -8,7 +8,11 @@ import { scriptTools } from "./script/script-tools.ts";
 
 /** Drives the run until it finishes or pauses, and gives up the lease. */
 export async function ownRun(ownership: Ownership): Promise<void> {
-  const end = await driveWholeScript(ownership).catch((error: unknown): ScriptEnd => {
+  const { ask } = ownership.spec;
+  const driving = ask
+    ? import("./agent/own-ask.ts").then(({ driveAsk }) => driveAsk(ownership, ask))
+    : driveWholeScript(ownership);
+  const end = await driving.catch((error: unknown): ScriptEnd => {
     if (!(error instanceof ReplayMismatchError)) throw error;
     return { ok: false, error: { name: error.name, message: error.message } };
   });

@@ -4,6 +4,9 @@ const MIB = 1024 * KIB;
 /** The most that Taskyard takes of each thing, in UTF-16 characters unless the name says otherwise. */
 export const LIMITS = {
   scriptChars: MIB,
+  requestChars: MIB,
+  /** The rows that the main agent is shown. */
+  sampleRows: 100,
   descriptionChars: 4 * MIB,
   labelChars: 200,
   schemaChars: 256 * KIB,

@@ -6,13 +6,16 @@ import { plural } from "../../display/figures.ts";
 
 export async function action(
   id: string | undefined,
-  flags: ProjectFlags & { olderThan?: string },
+  flags: ProjectFlags & { olderThan?: string; thread?: string },
 ): Promise<number> {
-  if ((id === undefined) === (flags.olderThan === undefined)) {
-    throw new UsageError("Give either a run's id or --older-than AGE.");
+  if ([id, flags.olderThan, flags.thread].filter((given) => given !== undefined).length !== 1) {
+    throw new UsageError("Give either a run's id, --older-than AGE or --thread NAME.");
   }
   await using yard = await openTaskyard(flags);
-  if (id === undefined) {
+  if (flags.thread !== undefined) {
+    await yard.deleteThread(flags.thread);
+    say(`Deleted thread ${flags.thread}.`);
+  } else if (id === undefined) {
     say(`Deleted ${plural((await yard.deleteOlderThan(flags.olderThan!)).length, "run")}.`);
   } else {
     await (await yard.run(id)).delete();

@@ -1,14 +1,20 @@
+import { confirmsScripts } from "../confirm-scripts.ts";
 import { attendOptions, checkDriveFlags, type DriveFlags, seeThrough } from "../drive.ts";
 import { type NewRunFlags, newRunOptions, readScript } from "../new-run.ts";
 import { openTaskyard } from "../open.ts";
 
 export async function action(
   id: string,
-  flags: DriveFlags & NewRunFlags & { script?: string },
+  flags: DriveFlags & NewRunFlags & { script?: string; yes?: boolean },
 ): Promise<number> {
   const script = flags.script === undefined ? undefined : await readScript(flags.script);
   await checkDriveFlags(flags, [flags.script]);
   await using yard = await openTaskyard(flags);
-  const run = await yard.retry(id, { script, ...newRunOptions(flags), ...attendOptions(flags) });
+  const run = await yard.retry(id, {
+    script,
+    confirmScripts: confirmsScripts(flags),
+    ...newRunOptions(flags),
+    ...attendOptions(flags),
+  });
   return await seeThrough(yard, run, flags);
 }

@@ -1,14 +1,15 @@
+import { plural } from "../../display/figures.ts";
 import { type Run, UsageError } from "../../index.ts";
 import { EXIT } from "../exit-code.ts";
 import { openTaskyard, type ProjectFlags } from "../open.ts";
-import { print, printJson } from "../terminal.ts";
+import { print, printJson, say } from "../terminal.ts";
 import { resultText } from "../../display/outcome-text.ts";
 import { summaryText } from "../view/summary.ts";
 import { taskText } from "../view/task.ts";
 
 interface ShowFlags extends ProjectFlags {
   task?: number;
-  script?: boolean;
+  script?: true | number;
   json?: boolean;
 }
 
@@ -19,17 +20,29 @@ async function showTask(run: Run, seq: number, json?: boolean): Promise<void> {
   else print(taskText(task));
 }
 
+/** Standard output gets one script alone, so that it can be saved and run. */
+async function showScript(run: Run, which: true | number): Promise<void> {
+  const scripts = await run.scripts();
+  const last = scripts.findLast(({ kind }) => kind === "script") ?? scripts.at(-1);
+  const script = which === true ? last : scripts[which - 1];
+  if (!script) throw new UsageError(`Run "${run.id}" has ${plural(scripts.length, "script")}.`);
+  if (scripts.length > 1)
+    say(`Script ${script.number} of ${scripts.length} (${script.status}). --script N prints another.`);
+  print(script.code);
+}
+
 async function showRun(run: Run, json?: boolean): Promise<void> {
   const report = await run.report();
   if (json) return printJson(report.summary);
   print(summaryText(report));
-  if (report.summary.status === "completed") print(`Result: ${resultText(report.summary.result)}`);
+  if (report.summary.status === "completed" || report.summary.result !== null)
+    print(`Result: ${resultText(report.summary.result)}`);
 }
 
 export async function action(id: string, flags: ShowFlags): Promise<number> {
   await using yard = await openTaskyard(flags);
   const run = await yard.run(id);
-  if (flags.script) print(run.script.code);
+  if (flags.script) await showScript(run, flags.script);
   else if (flags.task === undefined) await showRun(run, flags.json);
   else await showTask(run, flags.task, flags.json);
   return EXIT.ok;

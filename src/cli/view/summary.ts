@@ -42,13 +42,16 @@ function roleTable({ roles, summary }: RunReport): string {
 
 function totals({ summary, mapsRows, roles, usageEstimated }: RunReport): string[] {
   const { tasks, rows, usage, simulated } = summary;
-  const { succeeded, failed, reused, cancelled } = tasks;
+  const { succeeded, failed, reused, cancelled, madeGood = 0 } = tasks;
   const held = roles.reduce((sum, role) => sum + role.held, 0);
   const tokens = `${number(usage.inputTokens)} tokens in, ${number(usage.outputTokens)} out${usageEstimated ? ", partly estimated" : ""}`;
   return [
-    `Tasks: ${tally({ succeeded, "of them reused": reused, failed, cancelled, "held for approval": held })}.`,
+    `Tasks: ${tally({ succeeded, "of them reused": reused, failed, "of them made good later": madeGood, cancelled, "held for approval": held })}.`,
     ...(mapsRows
       ? [`Rows: ${tally({ succeeded: rows.succeeded, failed: rows.failed, "not run": rows.notRun })}.`]
+      : []),
+    ...(!mapsRows && summary.status === "completed" && rows.notRun > 0
+      ? [`Rows: ${number(rows.notRun)} not run, since no script read the input.`]
       : []),
     `${simulated ? "Simulated cost (nothing was spent)" : "Cost"}: ${cost(usage.costUsd)}, for ${tokens}.`,
   ];

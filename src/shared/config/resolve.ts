@@ -3,6 +3,7 @@ import { digest } from "../tasks/fingerprint.ts";
 import type { ApprovalRules } from "./approval-rules.ts";
 import { checked } from "./check.ts";
 import { type Interpreter, resolveInterpreter } from "./interpreter.ts";
+import { mainAgentRole } from "./main-agent.ts";
 import { checkModelKey, chooseModel, pinModel, resolveEndpoints } from "./models.ts";
 import { rulesOfRole, topLevelRules } from "./role-rules.ts";
 import type { Endpoint, Role } from "./roles.ts";
@@ -19,6 +20,7 @@ export interface Config extends Interpreter, Pick<CheckedConfig, "skills" | "nam
   retentionMs?: number;
   /** For the main agent and for scripts. Each role has them among its own. */
   interruptOn: ApprovalRules;
+  mainAgent: Role;
   roles: Map<string, Role>;
   endpoints: Map<string, Endpoint>;
 }
@@ -60,6 +62,7 @@ export async function resolveConfig(
     budget,
     retentionMs,
     interruptOn,
+    mainAgent: await resolveRole(mainAgentRole(config, source), config),
     roles,
     endpoints: resolveEndpoints(config, env),
   };

@@ -55,3 +55,40 @@ export function decodeCounts(fields: Iterable<[string, string]>): Counts {
   }
   return counts;
 }
+
+/** Over all roles. `succeeded` includes `reused`. */
+export interface TaskTotals extends Pick<RoleCounts, "succeeded" | "failed" | "cancelled" | "reused"> {
+  total: number;
+  /** By "CODE in ROLE". */
+  failures: Record<string, number>;
+}
+
+export function taskTotals({ roles }: Counts): TaskTotals {
+  const sum = (field: "issued" | "succeeded" | "failed" | "cancelled" | "reused"): number =>
+    roles.values().reduce((total, ofRole) => total + ofRole[field], 0);
+  const failures = [...roles].flatMap(([role, ofRole]) =>
+    Object.entries(ofRole.failures).map(([code, count]) => [`${code} in ${role}`, count] as const),
+  );
+  return {
+    total: sum("issued"),
+    succeeded: sum("succeeded"),
+    failed: sum("failed"),
+    cancelled: sum("cancelled"),
+    reused: sum("reused"),
+    failures: Object.fromEntries(failures),
+  };
+}
+
+export function totalsSince(before: TaskTotals, now: TaskTotals): TaskTotals {
+  const failures = Object.entries(now.failures).map(
+    ([cause, count]) => [cause, count - (before.failures[cause] ?? 0)] as const,
+  );
+  return {
+    total: now.total - before.total,
+    succeeded: now.succeeded - before.succeeded,
+    failed: now.failed - before.failed,
+    cancelled: now.cancelled - before.cancelled,
+    reused: now.reused - before.reused,
+    failures: Object.fromEntries(failures.filter(([, count]) => count > 0)),
+  };
+}

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readClosedSeqEnd, readOutcomes } from "./closed-tasks.ts";
 import { pairsOf } from "./connection.ts";
 import type { RunKeys } from "./run-keys.ts";
+import { hasEnded, readScriptRecords } from "./script-records.ts";
 import type { Staging } from "./staging.ts";
 import { withFootprints } from "./written-files.ts";
 
@@ -10,13 +11,35 @@ const PAGE_TASKS = 1000;
 type Success = [fingerprint: string, value: string];
 
 /** In the order that they were asked for, so that identical tasks get their answers in the same order again. */
+async function successesAmong(source: RunKeys, firstSeq: number, endSeq: number): Promise<Success[]> {
+  const outcomes = await readOutcomes(source, firstSeq, Math.min(PAGE_TASKS, endSeq - firstSeq));
+  const successes = outcomes.filter(({ kind }) => kind !== "failed");
+  const values = await withFootprints(source, successes);
+  return successes.map(({ mark }, index) => [mark, values[index]!]);
+}
+
+/** Leaves out those offered within the run, each of which is either a later script's success or still untaken. */
 async function* successesOf(source: RunKeys): AsyncIterable<Success[]> {
-  const end = await readClosedSeqEnd(source);
-  for (let seq = 0; seq < end; seq += PAGE_TASKS) {
-    const outcomes = await readOutcomes(source, seq, PAGE_TASKS);
-    const successes = outcomes.filter(({ kind }) => kind !== "failed");
-    const values = await withFootprints(source, successes);
-    yield successes.map(({ mark }, index) => [mark, values[index]!]);
+  const [records, closedEnd] = await Promise.all([readScriptRecords(source), readClosedSeqEnd(source)]);
+  const offered = records.filter(hasEnded).filter(({ ending }) => ending.offered);
+  let from = 0;
+  for (const { firstSeq, ending } of [...offered, { firstSeq: closedEnd, ending: { nextSeq: closedEnd } }]) {
+    for (let seq = from; seq < firstSeq; seq += PAGE_TASKS) yield successesAmong(source, seq, firstSeq);
+    from = ending.nextSeq;
+  }
+}
+
+/** Offers one script's successes to the run's later scripts. Doing so again, after a crash, offers none twice. */
+export async function offerWithinRun(run: RunKeys, firstSeq: number, endSeq: number): Promise<void> {
+  const key = run.key("reusable");
+  const lastOffered = Number(/^from (\d+)$/.exec((await run.redis.hget(key, "lastOffer")) ?? "")?.[1] ?? -1);
+  const startSeq = lastOffered < firstSeq ? firstSeq : lastOffered + PAGE_TASKS;
+  for (let seq = startSeq; seq < endSeq; seq += PAGE_TASKS) {
+    await run.store.script(
+      "offer",
+      [key],
+      [`from ${seq}`, ...(await successesAmong(run, seq, endSeq)).flat()],
+    );
   }
 }
 

@@ -33,6 +33,11 @@ export async function readInput(run: RunKeys, start: number, count: number): Pro
   return count === 0 ? [] : run.redis.lrange(run.key("input"), start, start + count - 1);
 }
 
+export async function* inputPages(run: RunKeys, input: InputSpec): AsyncIterable<JsonText[]> {
+  const count = pageRows(input);
+  for (let start = 0; start < input.rows; start += count) yield readInput(run, start, count);
+}
+
 export async function readRows(run: RunKeys, start: number, count: number): Promise<StoredRow[]> {
   const indexes = Array.from({ length: count }, (_, offset) => String(start + offset));
   const [inputs, results] = await Promise.all([

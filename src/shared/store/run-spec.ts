@@ -1,3 +1,4 @@
+import type { ApprovalRules } from "../config/approval-rules.ts";
 import type { PinnedRole } from "../config/roles.ts";
 import type { InterpreterSettings } from "../config/schema.ts";
 import { UsageError } from "../errors.ts";
@@ -22,12 +23,28 @@ export interface Script {
   name: string;
 }
 
+/** What a run pins of a request to the main agent. */
+export interface AskSpec {
+  request: string;
+  thread?: string;
+  /** How many rows the main agent is shown. */
+  sample: number;
+  draft: boolean;
+  agent: PinnedRole;
+  /** The last script of the run that this one reuses. */
+  earlierScript?: string;
+}
+
 /** What a run pins when it is created. It never changes, and holds no key. */
 export interface RunSpec {
+  /** Empty where there is an `ask`, whose scripts are recorded as they come. */
   script: Script;
+  ask?: AskSpec;
   input: InputSpec | null;
   roles: PinnedRole[];
   interpreter: InterpreterSettings;
+  /** For the calls that scripts make to `tools.*`. */
+  interruptOn?: ApprovalRules;
   simulated: boolean;
   workspace?: { digest: string; pages: number };
   context?: JsonObject;

@@ -20,6 +20,14 @@ export interface RowCounts {
   failures: { error: ErrorRecord; count: number; firstRow: number }[];
 }
 
+/** What the counts alone don't say about the scripts of a finished ask. */
+export interface Verdict {
+  /** Failed tasks whose work a later script did. */
+  madeGood: number;
+  /** No script that completed read the input. */
+  ignoredInput: boolean;
+}
+
 export interface RunState {
   status: RunStatus;
   reason: PauseReason | null;
@@ -32,6 +40,7 @@ export interface RunState {
   error: ErrorRecord | null;
   /** `null` until the script calls `mapRows`. */
   rows: RowCounts | null;
+  verdict: Verdict | null;
   counts: Counts;
   /** The first failure of each `ROLE:CODE`. */
   examples: Map<string, ErrorRecord>;
@@ -50,6 +59,7 @@ const FIELDS = [
   "result",
   "error",
   "rows",
+  "verdict",
   "startedAt",
   "resumedAt",
   "finishedAt",
@@ -76,11 +86,12 @@ export async function readState(run: RunKeys): Promise<RunState> {
     status: state.status as RunStatus,
     reason: paused ? (state.reason as PauseReason) : null,
     message: paused ? state.message : null,
-    waiting: state.status === "running" ? state.waiting : null,
+    waiting: state.status === "running" ? state.waiting || null : null,
     budget: parsed<Budget>(state.budget) ?? {},
     result: state.result,
     error: parsed(state.error),
     rows: parsed(state.rows),
+    verdict: parsed(state.verdict),
     counts,
     examples: await readExamples(run, counts),
     startedAt: parsed(state.startedAt),

@@ -24,3 +24,10 @@ export async function readPacked(run: RunKeys, digest: string, pageCount: number
   while (pages.length < pageCount) pages.push(await readSnapshotPage(run, digest, pages.length));
   return { digest, pages };
 }
+
+/** Gives a new run the workspace and skills of another. */
+export async function stageSnapshotsOf(staging: Staging, source: RunKeys): Promise<void> {
+  for await (const fields of source.redis.hscanStream(source.key("snapshots"), { count: PAGES_AT_ONCE })) {
+    if (fields.length > 0) await staging.stage("snapshots", (key) => source.redis.hset(key, ...fields));
+  }
+}

@@ -68,7 +68,8 @@ local function apply()
   if write.fields.status then
     setFields({ finishedAt = nowMs() })
   end
-  if write.fields.status == 'completed' then
+  -- The main agent's scripts offer their own successes there too, which a retry may want.
+  if write.fields.status == 'completed' and redis.call('HEXISTS', state, 'scripts') == 0 then
     redis.call('UNLINK', key('reusable'))
   end
   saveCounts()

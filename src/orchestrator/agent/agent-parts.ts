@@ -1,0 +1,124 @@
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import type { StructuredToolInterface } from "@langchain/core/tools";
+import { toJsonSchema } from "@langchain/core/utils/json_schema";
+import { AgentWork } from "../../shared/agent/agent-work.ts";
+import type { AgentParts } from "../../shared/agent/build-agent.ts";
+import { gatewayChatModel } from "../../shared/agent/gateway-chat-model.ts";
+import { loadOwnModel, ownSecrets } from "../../shared/agent/own-model.ts";
+import { PauseError } from "../../shared/gateway/caller.ts";
+import { readNote } from "../../shared/store/script-records.ts";
+import { runFileTools } from "../../shared/workspace/file-tools.ts";
+import { fileToolNamesOf } from "../../shared/workspace/tool-names.ts";
+import { sandboxSettingsOf } from "../ownership.ts";
+import { scriptToolNamed } from "../script/script-tools.ts";
+import { agentPrompt } from "./agent-prompt.ts";
+import { BackgroundTasks } from "./background-tasks.ts";
+import { backgroundTools } from "./background-tools.ts";
+import { checkDelegation, taskTool } from "./delegation.ts";
+import { profileInput } from "./input-profile.ts";
+import type { ScriptApi } from "./interpreter-prompt.ts";
+import { type Evaluator, interpreterMiddleware } from "./interpreter.ts";
+import { errorText } from "./outcome-text.ts";
+import { ofRun } from "./run-step.ts";
+import { outcomeOf } from "./script-outcome.ts";
+import { faultOf } from "./script-session.ts";
+import type { Turn } from "./turn.ts";
+
+const WRITING_TOOLS = ["write_file", "edit_file"];
+
+/** Halts the main agent with the script that `--draft` asked for. */
+export class Drafted extends Error {
+  readonly code: string;
+
+  constructor(code: string) {
+    super("The main agent has written its draft.");
+    this.code = code;
+  }
+}
+
+export async function agentPartsOf(turn: Turn): Promise<AgentParts> {
+  const { ownership, ask } = turn;
+  const evaluator = { api: await scriptApiOf(turn), evaluate: ask.draft ? drafting(turn) : running(turn) };
+  return {
+    model: await modelOf(turn),
+    systemPrompt: agentPrompt(ownership.spec, ask, await profileOf(turn)),
+    tools: [...(ask.draft ? [] : await actingTools(turn)), ...fileTools(turn)],
+    middleware: [interpreterMiddleware(evaluator, ownership.spec.interpreter)],
+  };
+}
+
+function running({ ownership, session }: Turn): Evaluator["evaluate"] {
+  return async (request) => {
+    const script = await ofRun(session.run({ ...request, kind: "script" }));
+    return ofRun(outcomeOf(script, session.records, ownership));
+  };
+}
+
+function drafting({ ownership: { spec } }: Turn): Evaluator["evaluate"] {
+  return ({ code }) => {
+    const fault = faultOf(code, sandboxSettingsOf(spec).roles);
+    if (fault) throw new Error(errorText(fault, spec.interpreter.maxResultChars));
+    const drafted = new Drafted(code);
+    AgentWork.current().halt(drafted);
+    throw drafted;
+  };
+}
+
+async function scriptApiOf({ ownership }: Turn): Promise<ScriptApi> {
+  const { interpreter, roles, input } = ownership.spec;
+  const tools = await Promise.all(interpreter.ptc.map((name) => scriptToolNamed(name, ownership)));
+  return {
+    ...interpreter,
+    roles: interpreter.subagents ? roles : null,
+    tools: tools.map(({ name, description, schema }) => ({
+      name,
+      description,
+      schema: toJsonSchema(schema),
+    })),
+    hasInput: input !== null,
+  };
+}
+
+/** It takes a pass over the whole input, so it is made once. */
+async function profileOf({ ownership: { lease, spec }, ask }: Turn): Promise<string | undefined> {
+  const known = await readNote<string>(lease.run, "profile");
+  if (known !== undefined || !spec.input) return known;
+  const profile = await profileInput(lease.run, spec.input, ask.sample);
+  await lease.write({ fields: { profile: JSON.stringify(profile) } });
+  return profile;
+}
+
+function lacking(what: string, { ownership }: Turn): PauseError {
+  const message = `The main agent needs ${what}, which ${ownership.config.source} lacks. Add it there.`;
+  return new PauseError({ reason: "config", message });
+}
+
+async function modelOf(turn: Turn): Promise<BaseChatModel> {
+  const { model } = turn.ask.agent;
+  if (!model) throw lacking("a model", turn);
+  if (model.kind === "gateway") return gatewayChatModel(model, true);
+  return turn.ownership.config.mainAgent.chatModel ?? (await loadOwnModel(model.name, ownSecrets(undefined)));
+}
+
+async function actingTools(turn: Turn): Promise<StructuredToolInterface[]> {
+  const { ownership, ask, session, thread } = turn;
+  const { spec, config } = ownership;
+  const own = ask.agent.tools.map((name) => {
+    const tool = config.mainAgent.tools.find((each) => each.name === name);
+    if (tool) return tool;
+    throw lacking(`the tool "${name}"`, turn);
+  });
+  const background = await BackgroundTasks.open(ownership, thread);
+  return [
+    taskTool(session, spec),
+    ...backgroundTools(background, (args) => checkDelegation(args, spec)),
+    ...own,
+  ];
+}
+
+function fileTools({ ownership: { lease, spec }, ask }: Turn): StructuredToolInterface[] {
+  const names = fileToolNamesOf({ ...ask.agent, files: spec.workspace !== undefined, skills: spec.skills });
+  return runFileTools(lease.run, spec, "model").filter(
+    ({ name }) => names.includes(name) && !(ask.draft && WRITING_TOOLS.includes(name)),
+  );
+}

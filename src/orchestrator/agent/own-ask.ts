@@ -1,0 +1,46 @@
+import { TaskFailed } from "../../shared/gateway/attempts.ts";
+import { PauseError } from "../../shared/gateway/caller.ts";
+import type { AskSpec } from "../../shared/store/run-spec.ts";
+import { hasEnded } from "../../shared/store/script-records.ts";
+import { ThreadBusyError } from "../../shared/store/thread.ts";
+import type { Ownership } from "../ownership.ts";
+import type { ScriptEnd } from "../script/script-state.ts";
+import { answerSimulated } from "./simulated-agent.ts";
+import { type Answer, openTurn, saveTurn, type Turn } from "./turn.ts";
+import { errorOfTurn, verdictOn } from "./verdict.ts";
+
+/** Drives a run that has a request. Resolves to how it ended, or to `undefined` if it stopped first. */
+export async function driveAsk(ownership: Ownership, ask: AskSpec): Promise<ScriptEnd | undefined> {
+  try {
+    const turn = await openTurn(ownership, ask);
+    const answer = ownership.spec.simulated
+      ? await answerSimulated(turn)
+      : await (await import("./converse.ts")).converse(turn);
+    return answer && (await conclude(turn, answer));
+  } catch (error) {
+    if (error instanceof ThreadBusyError)
+      return { ok: false, error: { name: error.name, message: error.message } };
+    if (error instanceof TaskFailed) {
+      const { code, message } = error.failure;
+      return { ok: false, error: { name: "MainAgentError", code, message } };
+    }
+    if (!(error instanceof PauseError)) throw error;
+    await ownership.lease.write({ pause: error.pause });
+    return undefined;
+  }
+}
+
+/** The answer is the model's. How the run ends is the journal's. */
+async function conclude(turn: Turn, { text, memory }: Answer): Promise<ScriptEnd> {
+  const { lease } = turn.ownership;
+  const value = JSON.stringify(text);
+  if (turn.ask.draft) return { ok: true, value };
+
+  const scripts = turn.session.records.filter(hasEnded);
+  await lease.write({
+    fields: { result: value, verdict: JSON.stringify(await verdictOn(lease.run, scripts)) },
+  });
+  if (memory) await saveTurn(turn, memory);
+  const error = errorOfTurn(scripts);
+  return error ? { ok: false, error } : { ok: true, value };
+}

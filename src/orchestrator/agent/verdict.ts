@@ -1,0 +1,54 @@
+import type { ErrorRecord } from "../../shared/errors.ts";
+import { readOutcomes } from "../../shared/store/closed-tasks.ts";
+import type { RunKeys } from "../../shared/store/run-keys.ts";
+import type { Verdict } from "../../shared/store/run-state.ts";
+import type { EndedScript } from "../../shared/store/script-records.ts";
+
+const PAGE_TASKS = 1000;
+
+/** A turn fails if its last script did, whatever the main agent says afterwards. */
+export function errorOfTurn(scripts: EndedScript[]): ErrorRecord | undefined {
+  const end = scripts.findLast(({ kind }) => kind === "script")?.ending.end;
+  return end?.ok === false ? end.error : undefined;
+}
+
+export async function verdictOn(run: RunKeys, scripts: EndedScript[]): Promise<Verdict> {
+  return {
+    madeGood: await countMadeGood(run, scripts),
+    ignoredInput: !scripts.some(({ ending }) => ending.readInput && ending.end.ok),
+  };
+}
+
+/**
+ * A task's failure is made good when a later script gets an answer to the same task, or when it was part of a
+ * `mapRows` whose rows a later script did again with tasks of its own.
+ */
+async function countMadeGood(run: RunKeys, scripts: EndedScript[]): Promise<number> {
+  const lastMapping =
+    scripts.findLast(({ ending }) => ending.rows && ending.tasks.succeeded > 0)?.number ?? 0;
+  /** By fingerprint. */
+  const standing = new Map<string, number>();
+  let madeGood = 0;
+  for (const { number, firstSeq, ending } of scripts) {
+    const replaced = ending.rows !== null && number < lastMapping;
+    if (replaced) madeGood += ending.tasks.failed;
+    if (standing.size === 0 && (replaced || ending.tasks.failed === 0)) continue;
+
+    const failed: string[] = [];
+    for (let seq = firstSeq; seq < ending.nextSeq; seq += PAGE_TASKS) {
+      for (const { kind, mark } of await readOutcomes(run, seq, Math.min(PAGE_TASKS, ending.nextSeq - seq))) {
+        if (kind === "failed") failed.push(mark);
+        // A reused answer is no new one: it was there beside the failure.
+        else if (kind === "done" && standing.has(mark)) madeGood += takeAll(standing, mark);
+      }
+    }
+    if (!replaced) for (const mark of failed) standing.set(mark, (standing.get(mark) ?? 0) + 1);
+  }
+  return madeGood;
+}
+
+function takeAll(counts: Map<string, number>, key: string): number {
+  const count = counts.get(key)!;
+  counts.delete(key);
+  return count;
+}
