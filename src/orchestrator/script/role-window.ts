@@ -5,7 +5,7 @@ const MAX_QUEUED = 20_000;
 const PERIOD_MS = 1000;
 
 /**
- * How many of one role's tasks a run may have open: those that are running, plus about a second's work.
+ * How many of one role's tasks a run may have open: those that are running or held, plus about a second's work.
  * That keeps workers busy, and a queue so short that another run's task never waits long.
  */
 export class RoleWindow {
@@ -18,11 +18,11 @@ export class RoleWindow {
     return this.#size;
   }
 
-  observe({ running, succeeded, reused, failed }: RoleCounts, nowMs: number): void {
-    const starts = running + succeeded - reused + failed;
+  observe({ running, held, succeeded, reused, failed }: RoleCounts, nowMs: number): void {
+    const starts = running + held + succeeded - reused + failed;
     const startsInPeriod = starts - (this.#startsBeforePeriod ??= starts - running);
     const startsPerPeriod = Math.max(startsInPeriod, this.#startsInLastPeriod);
-    this.#size = running + Math.min(MAX_QUEUED, Math.max(MIN_QUEUED, startsPerPeriod));
+    this.#size = running + held + Math.min(MAX_QUEUED, Math.max(MIN_QUEUED, startsPerPeriod));
     if (nowMs - this.#periodStartMs < PERIOD_MS) return;
     this.#periodStartMs = nowMs;
     this.#startsBeforePeriod = starts;

@@ -1,3 +1,4 @@
+import { approvalPause, readHeldSeqs } from "../../shared/store/approvals.ts";
 import { encodeUnreleased } from "../../shared/store/demand.ts";
 import {
   encodeEntry,
@@ -142,17 +143,22 @@ class ScriptDriver {
 
     const quiet =
       !this.#tools.busy &&
-      tasks.openCount + this.#firing.size === 0 &&
+      tasks.openCount - this.#heldTasks + this.#firing.size === 0 &&
       !feeds.values().some((feed) => feed.releasing);
     const capped = allowance === 0 && (tasks.backlogCount > 0 || timers.nextDueMs <= nowMs);
+    const onlyHeld =
+      this.#heldTasks > 0 &&
+      timers.nextDueMs === Number.POSITIVE_INFINITY &&
+      this.#script.tools.unsettled.size === 0;
+    const cause = capped ? taskCapPause(maxTasks) : onlyHeld ? approvalPause(this.#view.counts) : undefined;
 
     await this.#store({
       tasks: opening,
       entries: entries.map(encodeEntry),
       charged: fired.length + opening.length,
-      pause: quiet && capped ? taskCapPause(maxTasks) : undefined,
+      pause: quiet ? cause : undefined,
     });
-    await this.#enqueue([...this.#view.opened, ...this.#sweep(nowMs)]);
+    await this.#enqueue([...this.#view.opened, ...(await this.#sweep(nowMs))]);
 
     if (this.#view.status !== "running") return 0;
     const waitMs =
@@ -160,10 +166,16 @@ class ScriptDriver {
     return capped ? waitMs : Math.min(waitMs, timers.nextDueMs - nowMs);
   }
 
-  #sweep(nowMs: number): TaskRef[] {
+  get #heldTasks(): number {
+    return this.#view.counts.roles.values().reduce((sum, { held }) => sum + held, 0);
+  }
+
+  /** A held task has no job. It gets one from whoever decides. */
+  async #sweep(nowMs: number): Promise<TaskRef[]> {
     if (nowMs < this.#nextSweepMs) return [];
     this.#nextSweepMs = nowMs + ENQUEUE_AGAIN_MS / 2;
-    return this.#script.tasks.takeStale(nowMs - ENQUEUE_AGAIN_MS, nowMs);
+    const held = this.#heldTasks > 0 ? await readHeldSeqs(this.#job.lease.run) : undefined;
+    return this.#script.tasks.takeStale(nowMs - ENQUEUE_AGAIN_MS, nowMs, held);
   }
 
   #enqueue(tasks: TaskRef[]): Promise<void> {

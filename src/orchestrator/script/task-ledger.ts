@@ -103,10 +103,10 @@ export class TaskLedger {
   }
 
   /** The open tasks that were last given a job before `beforeMs`, which count as given one now. */
-  takeStale(beforeMs: number, nowMs: number): TaskRef[] {
+  takeStale(beforeMs: number, nowMs: number, except?: Set<number>): TaskRef[] {
     const stale: TaskRef[] = [];
     for (const [seq, enqueuedAt] of this.#enqueuedAt) {
-      if (enqueuedAt >= beforeMs) continue;
+      if (enqueuedAt >= beforeMs || except?.has(seq)) continue;
       this.#enqueuedAt.set(seq, nowMs);
       stale.push(this.#unsettled.get(seq)!);
     }
