@@ -38,7 +38,7 @@ test("a stopping worker is not ready, and still answers while it finishes its ta
   await expect.poll(async () => probes(await originOf(worker))).toEqual([200, 200, 503]);
   held.open();
   expect((await exited).code).toBe(0);
-  expect((await running).summary.tasks.succeeded).toBe(1);
+  expect((await running).tasks.succeeded).toBe(1);
 });
 
 test.each(["worker", "serve"])(

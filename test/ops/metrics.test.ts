@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { encodeUnreleased } from "../../src/shared/store/demand.ts";
 import { exposeMetrics } from "../../src/shared/telemetry/exposition.ts";
@@ -20,9 +20,9 @@ test("tasks, tokens and cost summed over the fleet equal the runs' own, through 
   const command = await project.open({ worker: { roles: ["echo"] } });
 
   const paused = await runScript(command, ECHO_ROWS, { rows: tickets(40), budget: { maxTasks: 15 } });
-  expect(paused.summary.status).toBe("paused");
+  expect(paused.status).toBe("paused");
   await (await command.resume(paused.run.id, { budget: { maxTasks: 100 } })).wait();
-  expect((await (await command.retry(paused.run.id)).wait()).summary.tasks.reused).toBe(39);
+  expect((await (await command.retry(paused.run.id)).wait()).tasks.reused).toBe(39);
   const cancelled = await command.start({
     script: `await Promise.all([1, 2, 3].map(() => task({ description: "x", subagentType: "unserved" })))`,
   });
@@ -56,7 +56,7 @@ test("tasks, tokens and cost summed over the fleet equal the runs' own, through 
 
 test("simulated spend is labelled, and adds nothing to the real series", async () => {
   const yard = await (await createProject()).open();
-  const { summary } = await runScript(yard, ECHO_ROWS, { rows: tickets(3), simulate: true });
+  const summary = await runScript(yard, ECHO_ROWS, { rows: tickets(3), simulate: true });
   const text = await scrape(yard);
   expect(summary.usage.costUsd).toBeGreaterThan(0);
   expect(sumOf(text, "cost_usd_total", { simulated: "true" })).toBeCloseTo(summary.usage.costUsd, 9);
