@@ -68,7 +68,7 @@ export class TaskAttempt implements Caller, PulseListener {
   }
 
   makeWay(): void {
-    if (this.#usage.replies + this.#steps.length + this.#requestsInFlight > 0) return;
+    if (!this.#isWaiting || this.#usage.replies + this.#steps.length + this.#requestsInFlight > 0) return;
     this.madeWay = true;
     this.abort();
   }

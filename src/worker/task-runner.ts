@@ -85,6 +85,11 @@ export class TaskRunner {
     await Promise.all(links.values().map((link) => link.tell({})));
   }
 
+  /** Hands back the tasks that are only waiting to send their first request. */
+  handBackIdle(): void {
+    for (const attempt of this.#attempts) attempt.makeWay();
+  }
+
   handBackAll(): void {
     this.#handingBack = true;
     for (const attempt of this.#attempts) attempt.abort();

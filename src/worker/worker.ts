@@ -75,6 +75,7 @@ export class Worker {
   async stop(graceMs = DEFAULT_GRACE_MS): Promise<void> {
     const { store } = this.#settings;
     this.#stop.abort();
+    this.#runner.handBackIdle();
     const drained = Promise.all(this.#lanes.values().map((lane) => lane.drained()));
     const away = store.untilAway(HAND_BACK_MS);
     // Without Redis the lanes can't drain, and only a task in flight is worth the wait for it.

@@ -13,7 +13,7 @@ import { readResult, type Result } from "./read-result.ts";
 import { responsesApi } from "./responses-api.ts";
 import { type Route, routeTo, withHeaders } from "./route.ts";
 import { type HttpResult, Transport } from "./transport.ts";
-import { backoffMs, NOTABLE_WAIT_MS, retryAfterMs, wait } from "./waits.ts";
+import { backoffMs, CROWDED_MS, NOTABLE_WAIT_MS, retryAfterMs, wait } from "./waits.ts";
 import { billingPause, redact, safeDetail, secretsOf, settingName, settingPause } from "./wording.ts";
 
 export interface ModelRequest {
@@ -85,6 +85,7 @@ export class Gateway {
       const delayMs = (advisedMs ?? 0) + backoffMs(advisedMs ? 1 : tries, Math.random());
       if (delayMs > NOTABLE_WAIT_MS)
         caller.waiting(`Waiting to try model "${request.model.name}" again (${detail}).`);
+      if (trouble.whose === "fleet" && (advisedMs ?? 0) > CROWDED_MS) caller.makeWay?.();
       // Waiting first lets other requests show whether the model works, which saves a probe.
       if (!("code" in trouble) || trouble.retry) await wait(delayMs, caller.signal);
       if (!("code" in trouble)) continue;

@@ -10,15 +10,13 @@ import type { Result } from "./read-result.ts";
 import { type RequestSize, Sizes } from "./sizes.ts";
 import type { HttpResult } from "./transport.ts";
 import { WaitingLine } from "./waiting-line.ts";
-import { NOTABLE_WAIT_MS, wait } from "./waits.ts";
+import { CROWDED_MS, NOTABLE_WAIT_MS, wait } from "./waits.ts";
 
 /** Requests are booked, and jobs taken, this far ahead, so that a round trip never leaves quota unused. */
 const LOOKAHEAD_MS = 100;
 const TELL_MS = 250;
 /** How long the word that a model has no limit is good for. */
 const FREE_MS = 1000;
-/** A line longer than this holds slots that other models could use. */
-const CROWDED_MS = 2000;
 const MAX_BATCH = 500;
 /** The pace assumed until Redis has told the real one. */
 const FIRST_GAP_MS = 25;
@@ -103,9 +101,16 @@ export class ModelQuota {
     return this.#readyAt - LOOKAHEAD_MS - performance.now();
   }
 
+  /** How many in the line will be booked soon enough to be worth their slots. */
+  get #uncrowdedLength(): number {
+    const spareMs = CROWDED_MS - Math.max(0, this.#bookInMs);
+    return spareMs > 0 ? Math.min(Number.MAX_SAFE_INTEGER, Math.ceil(spareMs / this.#gapMs)) : 0;
+  }
+
   async #awaitTurn(tokens: number, caller: Caller): Promise<void> {
     caller.queued?.();
     if (this.#bookInMs > NOTABLE_WAIT_MS) caller.waiting(this.#waitMessage);
+    if (this.#line.length >= this.#uncrowdedLength) caller.makeWay?.();
     this.#pump.runWithin(this.#bookInMs);
     const waitMs = (await this.#line.join({ tokens, caller }, caller.signal)) - performance.now();
     if (waitMs > NOTABLE_WAIT_MS) caller.waiting(this.#waitMessage);
@@ -131,8 +136,7 @@ export class ModelQuota {
       this.#gapMs = gapMs;
       this.#freeUntil = gapMs + readyInMs === 0 && !this.#notes.urgent ? bookedAt + FREE_MS : 0;
       if (places.length > 0) this.#promisedUntil = 0;
-      if (gapMs > 0)
-        for (const { wish } of this.#line.slice(Math.ceil(CROWDED_MS / gapMs))) wish.caller.makeWay?.();
+      for (const { wish } of this.#line.slice(this.#uncrowdedLength)) wish.caller.makeWay?.();
     } catch (error) {
       this.#line.refuseAll(error);
     }

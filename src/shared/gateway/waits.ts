@@ -3,6 +3,8 @@ import type { ReplyHeaders } from "./transport.ts";
 
 /** A longer wait is explained to the user. */
 export const NOTABLE_WAIT_MS = 5000;
+/** A longer wait for quota holds a slot that another model could use. */
+export const CROWDED_MS = 2000;
 const FIRST_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 10_000;
 const MAX_RETRY_AFTER_MS = 15 * 60_000;

@@ -15,6 +15,10 @@ local HORIZON_MS = 250
 -- Until a model's first reply, which may state its limits, the pace starts here and keeps doubling.
 local COLD_RATE, COLD_DOUBLING_MS, COLD_MS = 2400, 200, 2000
 
+-- Prompts of uneven size, evenly paced, put more than its share into some seconds. Most providers allow that. For one
+-- that refuses, the tokens of the last second are counted instead, in slices, and paced only in the long run.
+local SECOND_MS, WINDOW_MS, SLICE_MS, STRICT_MS = 1000, 1015, 10, 5 * MINUTE_MS
+
 local PERIOD_MS = 1000
 local CUT = 0.95
 -- Below this many requests, a cut at most halves the rate.
@@ -31,7 +35,7 @@ local function newModel(now)
   end
   return {
     requests = axis(), tokens = axis(),
-    createdAt = now, seenAt = now, heldUntil = 0,
+    createdAt = now, seenAt = now, heldUntil = 0, strictUntil = 0, slices = {},
     periodAt = now, periodBeforeMs = 0, refused = 0, refusedBefore = 0,
     cuts = 0, cutPeriodAt = 0, tolerance = LEAST_TOLERANCE,
   }
@@ -126,26 +130,70 @@ local function hear(model, news, now)
   use(model.requests, news.unbooked - news.refused)
   use(tokens, news.extraTokens)
   tokens.paidUntil = tokens.paidUntil + msFor(tokens, news.extraTokens, now)
-  if news.refused > 0 then
-    model.refused = model.refused + news.refused
-    model.heldUntil = math.max(model.heldUntil, now + news.holdMs)
-    slowDown(model, model[news.refusedFor], news.refusedFor == 'tokens' and news.typicalTokens or 1, now)
+  local latest = model.slices[#model.slices]
+  if latest then
+    latest.tokens = latest.tokens + news.extraTokens
   end
+  if news.refused > 0 then
+    model.heldUntil = math.max(model.heldUntil, now + news.holdMs)
+    local forTokens = news.refusedFor == 'tokens'
+    if forTokens and (tokens.configured or tokens.stated) and now >= model.strictUntil then
+      model.strictUntil = now + STRICT_MS
+    end
+    -- Counting by the second gets its chance before the rate is blamed.
+    if now >= model.strictUntil - STRICT_MS + SECOND_MS then
+      model.refused = model.refused + news.refused
+      slowDown(model, model[news.refusedFor], forTokens and news.typicalTokens or 1, now)
+    end
+  end
+end
+
+-- The first moment from `start` at which the last second has room for so many tokens, or is empty.
+local function roomAt(model, size, start, now)
+  local room = (limitOf(model.tokens, now) or math.huge) * SECOND_MS / MINUTE_MS - size
+  for index = #model.slices, 1, -1 do
+    local slice = model.slices[index]
+    room = room - slice.tokens
+    if room < 0 then
+      return math.max(start, slice.at + WINDOW_MS)
+    end
+  end
+  return start
+end
+
+local function record(slices, size, start)
+  while slices[1] and slices[1].at + WINDOW_MS <= start do
+    table.remove(slices, 1)
+  end
+  local last = slices[#slices]
+  if not last or start >= last.from + SLICE_MS then
+    last = { from = start, at = start, tokens = 0 }
+    slices[#slices + 1] = last
+  end
+  last.at, last.tokens = math.max(last.at, start), last.tokens + size
 end
 
 -- Books requests of these sizes in order, and returns the wait of each that was booked.
 local function book(model, sizes, now)
   local requests, tokens, waits = model.requests, model.tokens, {}
   local gapMs = requestGapMs(model, now)
+  local strict = now < model.strictUntil
+  local creditMs = strict and SECOND_MS or CREDIT_MS.tokens
   for _, size in ipairs(sizes) do
     local costMs = msFor(tokens, size, now)
     local firstMs = math.min(costMs, PAY_FIRST_MS)
     local start = math.max(now, model.heldUntil, requests.paidUntil, tokens.paidUntil + firstMs)
+    if strict then
+      start = roomAt(model, size, start, now)
+    end
     if #waits > 0 and start > now + HORIZON_MS then
       break
     end
     requests.paidUntil = math.max(requests.paidUntil, start - CREDIT_MS.requests) + gapMs
-    tokens.paidUntil = math.max(tokens.paidUntil + firstMs, start - CREDIT_MS.tokens) + costMs - firstMs
+    tokens.paidUntil = math.max(tokens.paidUntil + firstMs, start - creditMs) + costMs - firstMs
+    if costMs > 0 then
+      record(model.slices, size, start)
+    end
     use(requests, 1)
     use(tokens, size)
     waits[#waits + 1] = start - now
