@@ -38,10 +38,11 @@ async function victim({ fleet, file }: Targets, command: string, chance: number)
 function stopWorker(signal: NodeJS.Signals): Strike {
   return async (targets, chance) => {
     const { process, key } = await victim(targets, "worker", chance);
+    const struckAtMs = Date.now();
     process.kill(signal);
     if (signal !== "SIGKILL") return;
     await sleep(SETTLE_MS);
-    targets.allowance.noteInFlight(key);
+    targets.allowance.noteInFlight(struckAtMs, key);
   };
 }
 
@@ -57,10 +58,11 @@ export const PROCESS_FAULTS: Record<string, Strike> = {
   "worker restarted": stopWorker("SIGTERM"),
   async "worker frozen"(targets, chance) {
     const member = await victim(targets, "worker", chance);
+    const struckAtMs = Date.now();
     await freeze(member, chance);
-    targets.allowance.noteInFlight(member.key);
+    targets.allowance.noteInFlight(struckAtMs, member.key);
     await sleep(SETTLE_MS);
-    targets.allowance.noteInFlight(member.key);
+    targets.allowance.noteInFlight(struckAtMs, member.key);
   },
   async "orchestrator killed"(targets, chance) {
     (await victim(targets, "resume", chance)).process.kill("SIGKILL");
@@ -72,9 +74,10 @@ export const PROCESS_FAULTS: Record<string, Strike> = {
 
 function killRedis({ cut }: { cut: boolean }): Strike {
   return async ({ redis, file, keptBytes, allowance }, chance) => {
+    const struckAtMs = Date.now();
     await redis.kill();
     await sleep(outageMs(chance));
-    allowance.noteInFlight();
+    allowance.noteInFlight(struckAtMs);
     if (cut)
       allowance.noteCut(() =>
         file.cutTo(Math.max(keptBytes, file.bytes - Math.ceil(chance * MAX_CUT_BYTES))),
@@ -88,9 +91,10 @@ export const REDIS_FAULTS: Record<string, Strike> = {
   "Redis killed": killRedis({ cut: false }),
   "Redis killed and its file cut": killRedis({ cut: true }),
   async "Redis frozen"({ redis, allowance }, chance) {
+    const struckAtMs = Date.now();
     process.kill(redis.pid, "SIGSTOP");
     await sleep(outageMs(chance));
-    allowance.noteInFlight();
+    allowance.noteInFlight(struckAtMs);
     process.kill(redis.pid, "SIGCONT");
   },
 };

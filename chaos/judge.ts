@@ -12,6 +12,8 @@ export const SCRIPT = `await mapRows(async ({ id }) => {
 });`;
 export const TASKS_PER_ROW = 2;
 
+const MAX_STORING_MS = 2000;
+
 /** The requests that faults are allowed to waste. Each counts once, however many faults it meets. */
 export class Allowance {
   readonly inFlight = new Set<number>();
@@ -24,10 +26,12 @@ export class Allowance {
     this.#file = file;
   }
 
-  /** A request is in flight from when the provider has it until its answer is stored. Default: those of every worker. */
-  noteInFlight(key?: string): void {
+  /** A request is in flight from when the provider has it until its answer is stored. Without `key`: on any worker. */
+  noteInFlight(struckAtMs: number, key?: string): void {
     const stored = this.#file.storedAnswers();
-    for (const { index, headers } of this.#requests) {
+    for (const { index, headers, endedAt = Infinity } of this.#requests) {
+      // An older answer that isn't stored was wasted before this fault, which is no excuse for it.
+      if (endedAt < struckAtMs - MAX_STORING_MS) continue;
       const isHit = key === undefined || headers.authorization === `Bearer ${key}`;
       if (isHit && !stored.has(index) && !this.cut.has(index)) this.inFlight.add(index);
     }

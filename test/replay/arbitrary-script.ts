@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 
 // Every step notes what it saw, with the clock and a random number, and each description depends on all notes so far.
 // So a replay that differs anywhere asks for other tasks, and returns another trace.
