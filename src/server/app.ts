@@ -65,6 +65,8 @@ export async function buildApp(context: ApiContext, logger?: Logger): Promise<Ap
     // How long a request may take to arrive. Its reply may take longer.
     requestTimeout: 900_000,
     routerOptions: { maxParamLength: 1000 },
+    // A HEAD of a download would read all of it.
+    exposeHeadRoutes: false,
     frameworkErrors: refuse,
   }).withTypeProvider<RequestTypes>();
 

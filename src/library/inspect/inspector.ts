@@ -20,7 +20,7 @@ export class RunInspector {
   }
 
   tasks(query: TaskQuery = {}): Promise<TaskPage> {
-    return searchTasks(this.#run, query);
+    return searchTasks(this.#run, this.#spec.input, query);
   }
 
   task(seq: number): Promise<AnyTask | undefined> {

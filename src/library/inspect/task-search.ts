@@ -1,7 +1,9 @@
 import type { ErrorRecord } from "../../shared/errors.ts";
 import { readClosedSeqEnd, readClosedTasks } from "../../shared/store/closed-tasks.ts";
 import { type OpenTask, readOpenTasks, readRequests, taskIdOf } from "../../shared/store/open-tasks.ts";
+import { pageRows } from "../../shared/store/rows.ts";
 import type { RunKeys } from "../../shared/store/run-keys.ts";
+import type { InputSpec } from "../../shared/store/run-spec.ts";
 import { type TaskReport, taskReport } from "../task-report.ts";
 import { type PageQuery, scanPage } from "./scan.ts";
 
@@ -68,7 +70,11 @@ export async function readTask(run: RunKeys, seq: number): Promise<AnyTask | und
 }
 
 /** In the order in which the script asked for them. Tasks that aren't dispatched yet, or were withdrawn, aren't stored. */
-export async function searchTasks(run: RunKeys, query: TaskQuery): Promise<TaskPage> {
+export async function searchTasks(
+  run: RunKeys,
+  input: InputSpec | null,
+  query: TaskQuery,
+): Promise<TaskPage> {
   const wanted = (role: string, status: AnyTask["status"]): boolean =>
     (query.role ?? role) === role &&
     ((query.status ?? status) === status || (query.status === "succeeded" && status === "reused"));
@@ -90,6 +96,8 @@ export async function searchTasks(run: RunKeys, query: TaskQuery): Promise<TaskP
     return [...new Map(lines.map((line) => [line.seq, line]))].toSorted(([a], [b]) => a - b);
   };
   const end = Math.max(await readClosedSeqEnd(run), (open.at(-1)?.seq ?? -1) + 1);
-  const { items, next } = await scanPage({ end, stride: STRIDE_TASKS, read }, query);
+  // Large rows make large descriptions.
+  const stride = Math.min(STRIDE_TASKS, input ? pageRows(input) : Infinity);
+  const { items, next } = await scanPage({ end, stride, read }, query);
   return { tasks: items, next };
 }

@@ -1,7 +1,7 @@
 import type { Api, ApiContext } from "../api.ts";
 import { pageAsset, pagePaths } from "../page/assets.ts";
 
-const OPEN = { config: { access: "open" }, schema: { hide: true } } as const;
+const OPEN = { config: { access: "open" }, schema: { hide: true }, exposeHeadRoute: true } as const;
 
 /** What needs no token. */
 export function openRoutes(app: Api, { yard }: ApiContext): void {

@@ -50,8 +50,8 @@ export function runRoutes(app: Api, context: ApiContext): void {
   read("/spread", "Count the values in the rows' results", replies.spread, (run) => run.inspect.spread());
   read("/timeline", "Get throughput and cost over time", replies.timeline, (run) => run.inspect.timeline());
   read("/scripts", "Get a run's request and scripts", replies.scripts, async (run) => ({
-    request: null,
-    scripts: [run.script],
+    request: run.request,
+    scripts: (await run.scripts()).map((script) => ({ name: run.script.name, ...script })),
   }));
 
   app.get(

@@ -1,7 +1,7 @@
 import multipart from "@fastify/multipart";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
-import { type Run, RunExistsError, type RunOptions } from "../../index.ts";
+import { type RowResult, type Run, RunExistsError, type RunOptions, type RunSummary } from "../../index.ts";
 import { budgetSchema, checked, INPUT_FORMATS } from "../../library/server-parts.ts";
 import type { Api, ApiContext } from "../api.ts";
 import { HttpError } from "../http-error.ts";
@@ -67,6 +67,14 @@ async function startOnce(context: ApiContext, body: Submission): Promise<{ run: 
   }
 }
 
+async function firstResults(run: Run, { rows }: RunSummary): Promise<RowResult[]> {
+  const results: RowResult[] = [];
+  // A script that completed without `mapRows` has its own result, and none for each row.
+  if (rows.succeeded + rows.failed + rows.notRun === 0) return results;
+  for await (const result of run.results()) if (results.push(result) === REPLY_ROWS) break;
+  return results;
+}
+
 async function answer(
   context: ApiContext,
   { run, isNew }: { run: Run; isNew: boolean },
@@ -83,10 +91,7 @@ async function answer(
     reply.code(202);
     return summary;
   }
-  const { succeeded, failed, notRun } = summary.rows;
-  const count = Math.min(succeeded + failed + notRun, REPLY_ROWS);
-  const { rows } = await run.inspect.rows({ count });
-  return { ...summary, results: rows.map(({ status, ...row }) => row) };
+  return { ...summary, results: await firstResults(run, summary) };
 }
 
 export async function submitRoutes(app: Api, context: ApiContext): Promise<void> {
