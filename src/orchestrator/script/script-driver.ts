@@ -134,7 +134,7 @@ class ScriptDriver {
     const maxTasks = maxTasksOf(this.#view.budget, spec.input);
     const allowance = Math.max(0, Math.min(maxTasks - this.#view.counts.charged, MAX_TASKS_PER_WRITE));
 
-    this.#tools.startNext();
+    this.#tools.startNext(this.#view.counts.decided);
     const fired = timers.takeDue(nowMs, allowance);
     for (const seq of fired) this.#firing.add(seq);
     const opening = tasks.takeNext(allowance - fired.length, MAX_CHARS_PER_WRITE, nowMs);
@@ -147,9 +147,9 @@ class ScriptDriver {
       !feeds.values().some((feed) => feed.releasing);
     const capped = allowance === 0 && (tasks.backlogCount > 0 || timers.nextDueMs <= nowMs);
     const onlyHeld =
-      this.#heldTasks > 0 &&
+      this.#heldTasks + this.#tools.heldCount > 0 &&
       timers.nextDueMs === Number.POSITIVE_INFINITY &&
-      this.#script.tools.unsettled.size === 0;
+      this.#script.tools.unsettled.size === this.#tools.heldCount;
     const cause = capped ? taskCapPause(maxTasks) : onlyHeld ? approvalPause(this.#view.counts) : undefined;
 
     await this.#store({
@@ -162,7 +162,11 @@ class ScriptDriver {
 
     if (this.#view.status !== "running") return 0;
     const waitMs =
-      tasks.backlogCount === 0 ? WAIT_MS.idle : opening.length > 0 ? WAIT_MS.ramping : WAIT_MS.backlog;
+      tasks.backlogCount === 0 && !this.#tools.busy
+        ? WAIT_MS.idle
+        : opening.length > 0
+          ? WAIT_MS.ramping
+          : WAIT_MS.backlog;
     return capped ? waitMs : Math.min(waitMs, timers.nextDueMs - nowMs);
   }
 

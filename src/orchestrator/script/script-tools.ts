@@ -1,10 +1,18 @@
 import type { StructuredToolInterface } from "@langchain/core/tools";
+import { ruleFor } from "../../shared/config/approval-rules.ts";
+import { MAIN_AGENT } from "../../shared/config/main-agent.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { PauseError } from "../../shared/gateway/caller.ts";
 import { LIMITS } from "../../shared/limits.ts";
+import { askApproval, rejectionText, type Verdict } from "../../shared/store/approvals.ts";
+import { digest } from "../../shared/tasks/fingerprint.ts";
 import { FILE_TOOL_NAMES } from "../../shared/workspace/tool-names.ts";
 import type { Ownership } from "../ownership.ts";
-import type { CallTool } from "./tool-runner.ts";
+import type { ToolCall } from "./tool-ledger.ts";
+import type { CallTool, ToolOutcome } from "./tool-runner.ts";
+
+/** In place of a role, on the approvals of a script that `taskyard run` was given. */
+const SCRIPT = "script";
 
 /** The code behind a name in the run's `interpreter.ptc`. */
 export async function scriptToolNamed(
@@ -32,26 +40,51 @@ function textOf(output: unknown): string {
   return isText ? blocks.map((block) => block!.text).join("\n") : (JSON.stringify(output) ?? "");
 }
 
+async function verdictOn(
+  { seq, name, args }: ToolCall,
+  tool: StructuredToolInterface,
+  { lease, spec, config }: Ownership,
+): Promise<Verdict> {
+  if (spec.simulated) return { type: "approve" };
+  const rule = ruleFor(name, spec.interruptOn, config.interruptOn);
+  const schema = rule && (await import("@langchain/core/utils/json_schema")).toJsonSchema(tool.schema);
+  const asker = { uid: spec.uid, seq, role: spec.ask ? MAIN_AGENT : SCRIPT };
+  return askApproval(lease.run, asker, { key: SCRIPT, tool: name, args: JSON.parse(args), schema, rule });
+}
+
+function failure(message: string, code?: string): ToolOutcome {
+  return { ok: false, error: { name: "ToolError", message, code } };
+}
+
+async function invoke(
+  tool: StructuredToolInterface,
+  args: unknown,
+  seq: number,
+  { lease, spec }: Ownership,
+): Promise<ToolOutcome> {
+  const idempotencyKey = digest([spec.uid, seq]);
+  const configurable = { callKey: idempotencyKey, idempotencyKey, runId: lease.run.id, taskId: null };
+  try {
+    const text = textOf(
+      await tool.invoke(args, { signal: lease.signal, context: spec.context, configurable }),
+    );
+    if (text.length <= LIMITS.resultChars) return { ok: true, text };
+    throw new Error(`its result has ${text.length} characters, and the limit is ${LIMITS.resultChars}.`);
+  } catch (error) {
+    return failure(`The tool ${tool.name} failed: ${messageOf(error)}`);
+  }
+}
+
 export function scriptTools(ownership: Ownership): CallTool {
-  const { lease, spec, config } = ownership;
-  return async ({ seq, name, args }) => {
+  const { spec, config } = ownership;
+  return async (call) => {
+    const { seq, name, args } = call;
     if (spec.simulated && (config.scriptTools.has(name) || !FILE_TOOL_NAMES.includes(name)))
       return { ok: true, text: `[simulated] The tool ${name} was not called.` };
     const tool = await scriptToolNamed(name, ownership);
-    try {
-      const options = {
-        signal: lease.signal,
-        context: spec.context,
-        configurable: { callKey: `script ${seq}` },
-      };
-      const text = textOf(await tool.invoke(JSON.parse(args), options));
-      if (text.length <= LIMITS.resultChars) return { ok: true, text };
-      throw new Error(`its result has ${text.length} characters, and the limit is ${LIMITS.resultChars}.`);
-    } catch (error) {
-      return {
-        ok: false,
-        error: { name: "ToolError", message: `The tool ${name} failed: ${messageOf(error)}` },
-      };
-    }
+    const verdict = await verdictOn(call, tool, ownership);
+    if (verdict.type === "pending") return "held";
+    if (verdict.type === "reject") return failure(rejectionText(verdict), "rejected");
+    return invoke(tool, verdict.type === "edit" ? verdict.args : JSON.parse(args), seq, ownership);
   };
 }
