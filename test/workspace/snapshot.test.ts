@@ -100,12 +100,12 @@ test("files given in memory follow the same rules and limits", () => {
   expect(() => readGivenFiles(many)).toThrow("limit of 50,000 files. Most so far are in vendor/");
 });
 
-test("a digest depends on every path and content, and not on their order", () => {
+test("a digest depends on every path and content, and not on their order", async () => {
   const files = fc.dictionary(fc.stringMatching(/^[a-c]{1,3}$/), fc.string({ unit: "grapheme" }), {
     minKeys: 1,
   });
   const digestOf = (entries) => pack(readGivenFiles(Object.fromEntries(entries))).digest;
-  fc.assert(
+  await fc.assert(
     fc.property(files, (given) => {
       const all = Object.entries(given);
       const [[path, text], ...rest] = all as any;

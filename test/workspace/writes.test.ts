@@ -1,7 +1,12 @@
 import { readdir, readFile, symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { RunKeys } from "../../src/shared/store/run-keys.ts";
+import { readSpec } from "../../src/shared/store/run-spec.ts";
+import { Store } from "../../src/shared/store/store.ts";
+import { RunFiles } from "../../src/shared/workspace/run-files.ts";
 import { gate, runScript } from "../support/project.ts";
+import { sharedRedisUrl } from "../support/redis.ts";
 import { codingProject, doing, edit, glob, read, write } from "./rig.ts";
 
 const REFUSAL = { refusal: "No." };
@@ -161,4 +166,67 @@ test("writes stay out of the folder until they are exported, and the export over
   expect(done).toMatchObject({ code: 0, stdout: "app/a.txt\napp/sub/b.txt\n" });
   expect(await project.read("app/a.txt")).toBe("theirs");
   expect(await run.exportFiles(join(project.directory, "app"))).toHaveLength(2);
+});
+
+test("a frozen worker that wakes after its task has closed adds no write", async () => {
+  const [reached, woken] = [gate(), gate()];
+  let first = true;
+  const late = { toolCalls: [{ name: "write_file", args: { file_path: "/late", content: "" } }] };
+  const hook = async () => {
+    if (!first) return undefined;
+    first = false;
+    reached.open();
+    return woken.opened.then(() => late);
+  };
+  const project = await codingProject({ hook });
+  const frozen = await project.worker();
+  const yard = await project.open({ worker: false });
+  const run = await yard.start({ script: doing([write("/f", "x"), "freeze"]), workspace: {} });
+  await reached.opened;
+  frozen.child.kill("SIGSTOP");
+  await yard.startWorker();
+  expect(await run.wait()).toMatchObject({ tasks: { succeeded: 1 } });
+  woken.open();
+  frozen.child.kill("SIGCONT");
+  await frozen.kill("SIGTERM");
+  expect(await exported(project, run)).toEqual({ "/f": "x" });
+  expect(await project.redis().keys(`${project.config.namespace}:*:drafts`)).toEqual([]);
+});
+
+test("a task keeps its writes to itself while one of its calls is held for approval", async () => {
+  const project = await codingProject({ config: { interruptOn: { edit_file: true } } });
+  const yard = await project.open();
+  const { run, reason } = await runScript(yard, doing([write("/f", "a"), edit("/f", "a", "b")]), {
+    workspace: {},
+  });
+  expect([reason, await exported(project, run)]).toEqual(["approval", {}]);
+  await yard.approve((await yard.approvals())[0]!.id);
+  await (await yard.resume(run.id)).wait();
+  expect(await exported(project, run)).toEqual({ "/f": "b" });
+});
+
+test("a script reads whole files, and its writes are visible to tasks at once", async () => {
+  const project = await codingProject({
+    config: { interpreter: { ptc: ["glob", "read_file", "edit_file"] } },
+  });
+  const script = `
+    await Promise.all(["a", "b", "c"].map((x) => tools.editFile({ file_path: "/f", old_string: x, new_string: x + x })));
+    const long = await tools.readFile({ file_path: "/long" });
+    return [long.length, await tools.glob({ pattern: "*.none" }), ...(await ${doing([read("/f")])})];`;
+  const { result } = await runScript(await project.open(), script, {
+    workspace: { f: "abc", long: "x\n".repeat(50_000) },
+  });
+  expect(result).toEqual([100_000, "", "     1\taabbcc"]);
+});
+
+test("a call that is made again after a crash edits once", async () => {
+  const project = await codingProject();
+  const { id } = await runScript(await project.open(), "1", { workspace: { f: "x" } });
+  const store = await Store.open({ url: sharedRedisUrl() }, project.config.namespace, () => {});
+  onTestFinished(() => store.close());
+  const run = new RunKeys(store, id);
+  const files = new RunFiles({ run, files: true, workspace: (await readSpec(run)).workspace });
+  const change = { path: "/f", from: "x", to: "xy", everywhere: false };
+  for (const call of ["first", "first", "second"]) await files.change(change, call);
+  expect(await files.read("/f")).toBe("xyy");
 });
