@@ -61,6 +61,16 @@ const COMMANDS: CommandSpec[] = [
     load: () => import("./commands/ask.ts"),
   },
   {
+    usage: "check-model",
+    description: "see whether your model writes sound scripts, with three paid sample requests",
+    options: [
+      flag("--max-cost <usd>", "the most to spend on each", flags.positiveNumber),
+      JSON_OUTPUT,
+      CONFIG,
+    ],
+    load: () => import("./commands/check-model.ts"),
+  },
+  {
     usage: "resume <run>",
     description: "continue a paused or orphaned run",
     options: flags.DRIVE_FLAGS,
