@@ -278,7 +278,7 @@ export class Taskyard {
   }
 
   async #ensureOwnWorker(simulate: boolean): Promise<void> {
-    if (!this.#ownWorkerOptions) return;
+    if (!this.#ownWorkerOptions || this.#closing) return;
     if (!this.#ownWorkers.has(simulate))
       this.#ownWorkers.set(simulate, this.startWorker({ ...this.#ownWorkerOptions, simulate }));
     await this.#ownWorkers.get(simulate);

@@ -6,6 +6,8 @@ import { rowResult, type RowResult } from "../row-result.ts";
 import { resultFields } from "./result-fields.ts";
 import { type PageQuery, scanPage } from "./scan.ts";
 
+const PAGES_AT_ONCE = 4;
+
 export interface RowQuery extends PageQuery {
   /** Found in any value of the input, the result or the error, in either case. */
   text?: string;
@@ -50,6 +52,9 @@ export async function searchRows(run: RunKeys, input: InputSpec | null, query: R
   const wanted = rowFilter(query);
   const read = async (start: number, count: number): Promise<[number, StoredRow][]> =>
     (await readRows(run, start, count)).filter(wanted).map((row) => [row.row - 1, row]);
-  const { items, next } = await scanPage({ end: input.rows, stride: pageRows(input), read }, query);
+  const { items, next } = await scanPage(
+    { end: input.rows, stride: pageRows(input) * PAGES_AT_ONCE, read },
+    query,
+  );
   return { rows: items.map((row) => ({ ...rowResult(row), status: row.status })), next };
 }

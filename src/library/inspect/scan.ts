@@ -1,5 +1,5 @@
 /** One call searches for about this long, and then says where to go on. */
-const SCAN_MS = 100;
+const SCAN_MS = 200;
 
 export interface PageQuery {
   /** Where to start: 0, or an earlier page's `next`. */

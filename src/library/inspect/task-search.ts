@@ -13,6 +13,8 @@ const STRIDE_TASKS = 500;
 export interface OpenTaskReport extends Pick<TaskReport, "id" | "seq" | "role" | "description" | "label"> {
   status: "queued" | "running";
   worker?: string;
+  /** It is not in a queue yet, but waits for an approval. */
+  held?: true;
 }
 
 export type AnyTask = TaskReport | OpenTaskReport;
@@ -46,9 +48,11 @@ async function openReports(run: RunKeys, open: OpenTask[]): Promise<OpenTaskRepo
   const requests = await readRequests(run, open);
   return open.flatMap((task, index) => {
     if (!requests[index]) return [];
-    const { seq, role, worker } = task;
+    const { seq, role, worker, held } = task;
     const { description, label } = requests[index];
-    return [{ id: taskIdOf(run.id, seq), seq, role, status: statusOf(task), description, label, worker }];
+    return [
+      { id: taskIdOf(run.id, seq), seq, role, status: statusOf(task), description, label, worker, held },
+    ];
   });
 }
 

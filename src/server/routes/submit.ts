@@ -20,6 +20,10 @@ const submission = z.strictObject({
   limit: z.int().positive().optional().describe("Takes only the first rows"),
   columns: z.array(z.string()).min(1).optional().describe("The only columns that are stored or sent"),
   reuse: z.string().optional().describe("A run whose matching successes are taken"),
+  workspace: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("Files for the roles: each path with its text"),
   context: jsonObject.optional().describe("Values for the tools, which the model never sees"),
   simulate: z.boolean().optional(),
 });

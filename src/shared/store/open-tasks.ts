@@ -17,6 +17,8 @@ export interface TaskRequest {
 export interface OpenTask extends TaskRef {
   /** The worker that last claimed it and hasn't handed it back. */
   worker?: string;
+  /** It waits for an approval. */
+  held?: true;
 }
 
 /** The first line outlives the task; the schema, on the second, goes when it closes. */
@@ -38,6 +40,7 @@ export function decodeOpenTasks(fields: [string, string][]): OpenTask[] {
       fingerprint,
       role,
       worker: worker === "-" || worker === "!" ? undefined : worker,
+      ...(worker === "!" && { held: true }),
     };
   });
 }
