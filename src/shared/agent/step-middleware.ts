@@ -1,7 +1,7 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { interrupt, isGraphBubbleUp } from "@langchain/langgraph";
-import { type AgentMiddleware, createMiddleware, type ToolCallRequest } from "langchain";
+import { type AgentMiddleware, createMiddleware, type ModelRequest, type ToolCallRequest } from "langchain";
 import { messageOf } from "../errors.ts";
 import { ANSWER_TOOL, type Message, type Reply } from "../gateway/api.ts";
 import { TaskFailed } from "../gateway/attempts.ts";
@@ -77,60 +77,70 @@ function identifyCall(work: AgentWork, configurable: Record<string, unknown> = {
   return idempotencyKey;
 }
 
-/**
- * Innermost in every agent: saves progress, counts steps, keeps the history within the context, asks for the answer's
- * format, repairs, holds calls for approval and contains tools' errors.
- */
+/** One model call: saves progress, counts the step, fits the history, asks for the answer's format and repairs. */
+export async function takeStep(
+  request: ModelRequest,
+  handler: (request: ModelRequest) => AIMessage | Promise<AIMessage>,
+): Promise<AIMessage> {
+  const work = AgentWork.current();
+  await work.saveProgress();
+  work.beginStep();
+  const { instructions } = work.settings.format;
+  const gap = request.systemMessage.text ? "\n\n" : "";
+  const systemMessage = instructions
+    ? request.systemMessage.concat(gap + instructions)
+    : request.systemMessage;
+  const modelSettings = { ...request.modelSettings, maxRetries: 0 };
+  const send = (changes: Partial<typeof request>): Promise<ModelTurn> =>
+    callModel(work, () => handler({ ...request, modelSettings, ...changes }));
+  const history: History = {
+    messages: request.messages,
+    contextTokens: (request.model as Partial<BaseChatModel>).profile?.maxInputTokens,
+    complete: async (system, user) =>
+      (await send({ systemMessage: system, messages: [user], tools: [], toolChoice: undefined })).text,
+  };
+  const ask = (repair: Message[]): Promise<ModelTurn> =>
+    withinContext(work, history, (shown) =>
+      send({ systemMessage, messages: [...shown, ...repair.map(toLangChain)] }),
+    );
+  try {
+    const { reply } = await askUntilValid(ask, (turn) => judge(work, turn), work.attempts);
+    return withOwnId(reply.callsTools ? reply.message : asAnswer(reply), request.messages);
+  } catch (error) {
+    if (error instanceof TaskFailed) work.failure = error;
+    throw error;
+  }
+}
+
+/** One tool call: saves progress, and then makes the call, unless it is held or rejected. */
+export async function takeToolCall<Result>(
+  request: ToolCallRequest,
+  handler: (request: ToolCallRequest) => Result | Promise<Result>,
+): Promise<Result | ToolMessage | "held"> {
+  const work = AgentWork.current();
+  await work.saveProgress();
+  const key = identifyCall(work, request.runtime.configurable);
+  const call = await callAsDecided(work, request, key, (decided) => callTool(work, decided, handler));
+  if ("heldAs" in call) {
+    work.heldIds.push(call.heldAs);
+    return "held";
+  }
+  work.reportTool(
+    request.toolCall.name,
+    call.args,
+    ToolMessage.isInstance(call.result) ? call.result.text : "",
+  );
+  return call.result;
+}
+
+/** Innermost in every graph. */
 export const stepMiddleware: AgentMiddleware = createMiddleware({
   name: "TaskyardStep",
-
-  async wrapModelCall(request, handler) {
-    const work = AgentWork.current();
-    await work.saveProgress();
-    work.beginStep();
-    const { instructions } = work.settings.format;
-    const gap = request.systemMessage.text ? "\n\n" : "";
-    const systemMessage = instructions
-      ? request.systemMessage.concat(gap + instructions)
-      : request.systemMessage;
-    const modelSettings = { ...request.modelSettings, maxRetries: 0 };
-    const send = (changes: Partial<typeof request>): Promise<ModelTurn> =>
-      callModel(work, () => handler({ ...request, modelSettings, ...changes }));
-    const history: History = {
-      messages: request.messages,
-      contextTokens: (request.model as Partial<BaseChatModel>).profile?.maxInputTokens,
-      complete: async (system, user) =>
-        (await send({ systemMessage: system, messages: [user], tools: [], toolChoice: undefined })).text,
-    };
-    const ask = (repair: Message[]): Promise<ModelTurn> =>
-      withinContext(work, history, (shown) =>
-        send({ systemMessage, messages: [...shown, ...repair.map(toLangChain)] }),
-      );
-    try {
-      const { reply } = await askUntilValid(ask, (turn) => judge(work, turn), work.attempts);
-      return withOwnId(reply.callsTools ? reply.message : asAnswer(reply), request.messages);
-    } catch (error) {
-      if (error instanceof TaskFailed) work.failure = error;
-      throw error;
-    }
-  },
-
+  wrapModelCall: takeStep,
   async wrapToolCall(request, handler) {
-    const work = AgentWork.current();
-    await work.saveProgress();
-    const key = identifyCall(work, request.runtime.configurable);
-    const call = await callAsDecided(work, request, key, (decided) => callTool(work, decided, handler));
-    if ("heldAs" in call) {
-      work.heldIds.push(call.heldAs);
-      // Never resumed with a value: the call is made again, and finds its decision in the store.
-      return interrupt({ approvalId: call.heldAs });
-    }
-    work.reportTool(
-      request.toolCall.name,
-      call.args,
-      ToolMessage.isInstance(call.result) ? call.result.text : "",
-    );
-    return call.result;
+    const result = await takeToolCall(request, handler);
+    // Never resumed with a value: the call is made again, and finds its decision in the store.
+    return result === "held" ? interrupt(result) : result;
   },
 });
 

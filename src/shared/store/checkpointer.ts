@@ -50,9 +50,13 @@ export class Checkpointer extends BaseCheckpointSaver {
     return (this.#covering = this.#saves.add(undefined));
   }
 
-  /** The same, but writes nothing unless the graph has moved. */
+  /** The same, but writes nothing unless the graph has moved or `noteChange` was called. */
   saved(): Promise<void> {
     return this.#covering ?? this.save();
+  }
+
+  noteChange(): void {
+    this.#covering = undefined;
   }
 
   async getTuple(config: RunnableConfig): Promise<CheckpointTuple | undefined> {
@@ -75,7 +79,7 @@ export class Checkpointer extends BaseCheckpointSaver {
     const parent = placeOf(config);
     const log = await this.load();
     const added = log.add(parent, checkpoint, metadata, newVersions);
-    this.#covering = undefined;
+    this.noteChange();
     // A delta channel is rebuilt from the writes of earlier checkpoints.
     if (!this.#options.history && !("counters_since_delta_snapshot" in metadata)) log.forgetBefore(added);
     if (!this.#options.sparing) await this.save();
@@ -86,7 +90,7 @@ export class Checkpointer extends BaseCheckpointSaver {
     const place = placeOf(config);
     if (!place.checkpoint_id) throw new Error("Writes need a checkpoint_id in the config's `configurable`.");
     (await this.load()).addWrites(place, writes, taskId, path);
-    this.#covering = undefined;
+    this.noteChange();
     if (!this.#options.sparing) return this.save();
     // If this fails, so does the save that the next step waits for.
     if (writes.some(isToolResult)) this.save().catch(() => {});

@@ -5,24 +5,35 @@ import { loadOwnModel, ownSecrets } from "../../shared/agent/own-model.ts";
 import type { GatewayModel, OwnModel, PinnedRole, Role } from "../../shared/config/roles.ts";
 import { PauseError } from "../../shared/gateway/caller.ts";
 import { taskFileTools } from "../../shared/workspace/file-tools.ts";
+import { plainLoop } from "./plain-loop.ts";
 
 const agents = new WeakMap<Role, LRUCache<string, Promise<Graph>>>();
 
 /** The agent for a role as a run has pinned it, built once. */
-export function agentFor(pinned: PinnedRole, model: GatewayModel | OwnModel, role: Role): Promise<Graph> {
+export function agentFor(
+  pinned: PinnedRole,
+  model: GatewayModel | OwnModel,
+  role: Role,
+  plain: boolean,
+): Promise<Graph> {
   const built = agents.get(role) ?? new LRUCache({ max: 20 });
   agents.set(role, built);
   // The fingerprint leaves out what doesn't shape answers, such as the price.
-  const key = `${pinned.fingerprint} ${JSON.stringify(model)}`;
+  const key = `${plain} ${pinned.fingerprint} ${JSON.stringify(model)}`;
   let agent = built.get(key);
   if (!agent) {
-    built.set(key, (agent = build(pinned, model, role)));
+    built.set(key, (agent = build(pinned, model, role, plain)));
     agent.catch(() => built.delete(key));
   }
   return agent;
 }
 
-async function build(pinned: PinnedRole, model: GatewayModel | OwnModel, role: Role): Promise<Graph> {
+async function build(
+  pinned: PinnedRole,
+  model: GatewayModel | OwnModel,
+  role: Role,
+  plain: boolean,
+): Promise<Graph> {
   const tools = pinned.tools.map((name) => {
     const tool = role.tools.find((candidate) => candidate.name === name);
     if (tool) return tool;
@@ -34,7 +45,7 @@ async function build(pinned: PinnedRole, model: GatewayModel | OwnModel, role: R
     model.kind === "gateway"
       ? gatewayChatModel(model, tools.length > 0)
       : (role.chatModel ?? (await loadOwnModel(model.name, ownSecrets(undefined))));
-  return buildAgent({
+  return (plain ? plainLoop : buildAgent)({
     model: chatModel,
     systemPrompt: pinned.systemPrompt,
     tools,

@@ -1,8 +1,8 @@
 import { type BaseMessage, HumanMessage } from "@langchain/core/messages";
-import { GraphRecursionError } from "@langchain/langgraph";
+import { GraphRecursionError, isInterrupted } from "@langchain/langgraph";
 import { AgentWork, type Durability, stepLimit } from "../../shared/agent/agent-work.ts";
 import { answerFormat, invalidAnswer } from "../../shared/agent/answer-format.ts";
-import { type Graph, recursionLimitFor } from "../../shared/agent/build-agent.ts";
+import { recursionLimitFor } from "../../shared/agent/build-agent.ts";
 import { ownSecrets, replyOfMessage } from "../../shared/agent/own-model.ts";
 import { ownModelTrouble, OwnRequests } from "../../shared/agent/own-requests.ts";
 import type { GatewayModel, OwnModel } from "../../shared/config/roles.ts";
@@ -13,6 +13,7 @@ import { safeDetail } from "../../shared/gateway/wording.ts";
 import type { JsonText } from "../../shared/json.ts";
 import { Checkpointer } from "../../shared/store/checkpointer.ts";
 import { HeldError } from "../task-loop.ts";
+import { isPlain } from "./plain-loop.ts";
 import { agentFor } from "./role-agent.ts";
 import { runRunnable } from "./run-runnable.ts";
 import { contextOf, type SubagentJob } from "./subagent-job.ts";
@@ -40,7 +41,7 @@ export async function runGraph(job: SubagentJob, model: GatewayModel | OwnModel)
     return await work.run(async () =>
       model.kind === "own" && role.runnable
         ? runRunnable(role.runnable, job, work)
-        : runAgent(await agentFor(pinned, model, role), job, work),
+        : runAgent(model, job, work),
     );
   } catch (error) {
     caller.signal.throwIfAborted();
@@ -65,8 +66,18 @@ function durabilityOf({ loop, pinned, role }: SubagentJob): Durability | undefin
   return { checkpointer, runId, taskId, askApproval, rules: [pinned.interruptOn, role.pinned.interruptOn] };
 }
 
-async function runAgent(agent: Graph, job: SubagentJob, work: AgentWork): Promise<JsonText> {
+async function runAgent(
+  model: GatewayModel | OwnModel,
+  job: SubagentJob,
+  work: AgentWork,
+): Promise<JsonText> {
   const { durable } = work.settings;
+  await durable?.checkpointer.load();
+  // A loop goes on in the form that it began in, even at a worker whose middleware differs.
+  const plain = job.loop?.hasBegun
+    ? isPlain(work)
+    : model.kind === "gateway" && job.role.middleware.length === 0;
+  const agent = await agentFor(job.pinned, model, job.role, plain);
   const options = {
     ...(durable && {
       durability: "sync",
@@ -78,15 +89,17 @@ async function runAgent(agent: Graph, job: SubagentJob, work: AgentWork): Promis
     recursionLimit: recursionLimitFor(job.pinned.maxSteps, job.role.middleware.length),
   };
   const input = job.loop?.hasBegun ? null : { messages: [new HumanMessage(job.description)] };
-  const { messages } = (await agent.invoke(input, options)) as { messages: BaseMessage[] };
+  const state = (await agent.invoke(input, options)) as { messages: BaseMessage[] };
   if (work.failure) throw work.failure;
   if (work.heldIds.length > 0) {
     await work.saveProgress();
     throw new HeldError(work.heldIds);
   }
+  if (isInterrupted(state))
+    throw new Error("it called interrupt(), which nobody can answer. Use the role's `interruptOn`");
 
   // Middleware may have changed the answer since it was checked, or a tool may have returned one directly.
-  const last = messages.at(-1);
+  const last = state.messages.at(-1);
   if (!last || last.type === "human" || replyOfMessage(last).callsTools)
     throw new Error("it stopped with no answer");
   const format = last.type === "tool" ? answerFormat(job.schema, "prompt") : work.settings.format;
