@@ -63,7 +63,7 @@ test("a command is killed halfway, with results out of order: after resume each 
   await scene.holding(30);
   await scene.stored(30);
   await killed.kill();
-  const inFlight = scene.held.map(({ user }) => user).toSorted();
+  const inFlight = scene.held.map(({ user }) => String(user)).toSorted();
   scene.release();
 
   await scene.expectOwnAnswers(scene.start(RESUME));

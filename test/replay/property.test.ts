@@ -21,7 +21,8 @@ async function scriptStarter() {
   await (await project.open()).start({ script: "1", rows: tickets(ROWS), id: "night", detach: true });
   const store = await Store.open({ url: sharedRedisUrl() }, project.config.namespace, () => {});
   const pool = new SandboxPool();
-  onTestFinished(async () => void (await Promise.all([store.close(), pool.close()])));
+  onTestFinished(() => store.close());
+  onTestFinished(() => pool.close());
   const run = new RunKeys(store, "night");
   const spec = await readSpec(run);
 

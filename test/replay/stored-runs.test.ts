@@ -22,7 +22,7 @@ async function openStored(file: string) {
   return {
     yard,
     asked: () => project.provider.requests.map(({ user }) => user.replace(/^dice.*/, "dice")).toSorted(),
-    async exported(id: string) {
+    exported: async (id: string) => {
       await (await yard.run(id)).export(join(project.directory, "out.jsonl"));
       const rows = await project.readLines("out.jsonl");
       expect(rows.map(({ input }) => input)).toEqual(ROWS);
