@@ -6,7 +6,7 @@ import { build } from "esbuild";
 export async function bundlePage() {
   const { outputFiles } = await build({
     absWorkingDir: fileURLToPath(new URL("../src/server/page/app", import.meta.url)),
-    entryPoints: { app: "main.tsx", theme: "first-paint.ts", index: "index.html", icon: "icon.svg" },
+    entryPoints: ["main.tsx", "first-paint.ts", "styles/app.css", "index.html", "icon.svg"],
     loader: { ".html": "copy", ".svg": "copy" },
     bundle: true,
     minify: true,

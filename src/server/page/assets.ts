@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 
 const FILES: Record<string, { name: string; type: string }> = {
   "/": { name: "index.html", type: "text/html" },
-  "/app.js": { name: "app.js", type: "text/javascript" },
-  "/theme.js": { name: "theme.js", type: "text/javascript" },
+  "/main.js": { name: "main.js", type: "text/javascript" },
+  "/first-paint.js": { name: "first-paint.js", type: "text/javascript" },
   "/app.css": { name: "app.css", type: "text/css" },
   "/icon.svg": { name: "icon.svg", type: "image/svg+xml" },
 };

@@ -1,7 +1,6 @@
 import { render } from "preact";
 import { takeTokenFromAddress } from "./api/token.ts";
 import { App } from "./app.tsx";
-import "./styles/app.css";
 
 takeTokenFromAddress();
 addEventListener("hashchange", takeTokenFromAddress);

@@ -12,7 +12,9 @@ const LISTEN_AGAIN_MS = 2000;
 async function listen(id: string, signal: AbortSignal, onReport: (report: RunReport) => void): Promise<void> {
   const { body } = await request(`${runPath(id)}/events`, { signal });
   const parser = createParser({
-    onEvent: ({ event, data }) => void (event === "report" && onReport(JSON.parse(data) as RunReport)),
+    onEvent: ({ event, data }) => {
+      if (event === "report") onReport(JSON.parse(data) as RunReport);
+    },
   });
   const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
   for (let part = await reader.read(); !part.done; part = await reader.read()) parser.feed(part.value);

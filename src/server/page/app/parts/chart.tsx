@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
-import "uplot/dist/uPlot.min.css";
 
 const HEIGHT_PX = 150;
 
@@ -48,7 +47,7 @@ function optionsFor(host: HTMLElement, { series, format }: ChartProps): uPlot.Op
         size: 60,
         space: 34,
         grid: { stroke: colorOf(host, "--line"), width: 1 },
-        values: (_, ticks) => ticks.map(format),
+        values: (_, ticks) => ticks.map((tick) => (tick ? format(tick) : "0")),
       },
     ],
     series: [

@@ -1,0 +1,56 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { createProject } from "../support/project.ts";
+import { openTab, printedLink, shown, useChromium, visit } from "./visit.ts";
+
+useChromium();
+
+test("the sign-in link leaves no token in the address, and a shared link asks for one and then opens", async () => {
+  const { page, signInUrl, finish, main } = await visit();
+  const token = signInUrl.split("token=")[1];
+  await shown(main).toContain("No runs yet");
+  expect(page.url()).not.toContain(token);
+  await finish("monday", "6 * 7");
+
+  const guest = await openTab(new URL("#/runs/monday", signInUrl).href);
+  guest.allow(/status of 401/);
+  await guest.page.getByLabel("Token").fill("wrong");
+  await guest.button("Sign in").click();
+  await shown(guest.page.getByRole("alert")).toBe("That is not this server's token.");
+  await guest.page.getByLabel("Token").fill(token);
+  await guest.button("Sign in").click();
+  await shown(guest.card("Result")).toBe("Result 42");
+
+  await guest.goTo("#token=outdated");
+  await shown(guest.main).toContain("Sign in");
+});
+
+test("a missing run and a stopped server are each explained", async () => {
+  const { page, server, goTo, main, allow } = await visit();
+  allow(/status of 404|net::ERR_/);
+  await goTo("#/runs/missing");
+  await shown(page.getByRole("alert")).toContain(`"missing"`);
+  await goTo("#/");
+  await shown(main).toContain("No runs yet");
+  await server.kill();
+  await shown(page.getByRole("alert")).toContain("The server does not answer");
+});
+
+test("demo --ui prints a link to a simulated run in progress, and leaves nothing after Ctrl-C", async () => {
+  const project = await createProject({ files: { "scratch/kept": "" } });
+  const scratch = join(project.directory, "scratch");
+  const demo = project.start(["demo", "--ui"], {
+    env: { TMPDIR: scratch, TASKYARD_TOKEN: "the-users-own-token" },
+  });
+  const link = await printedLink(demo);
+  expect(link).not.toContain("the-users-own-token");
+  const { page, main, status } = await openTab(link);
+  await shown(status).toBe("running");
+  await shown(main).toMatch(/Simulated.*Rows [1-9][\d,]* of 5,000/);
+  await page.close();
+
+  expect((await demo.kill("SIGINT")).code).toBe(0);
+  const left = async () => (await readdir(scratch)).filter((name) => name.startsWith("taskyard-demo"));
+  await expect.poll(left).toEqual([]);
+});

@@ -1,0 +1,72 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { deskTickets, helpDesk, REFUND, TRIAGE } from "./help-desk.ts";
+import { shown, useChromium, visit } from "./visit.ts";
+
+useChromium();
+
+const LOOKS = [
+  { name: "light", colorScheme: "light", width: 1280 },
+  { name: "dark", colorScheme: "dark", width: 1280 },
+  { name: "narrow", colorScheme: "light", width: 380 },
+] as const;
+
+test("every view shows its content and fits the screen, in light, in dark and on a phone", async () => {
+  const { page, project, finish, goTo, main, button } = await visit(helpDesk());
+  async function look(view: string, hash: string, text: string) {
+    await goTo(hash);
+    await shown(main).toContain(text);
+    await expect.poll(() => page.getByLabel("Loading").count()).toBe(0);
+    for (const { name, colorScheme, width } of LOOKS) {
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height: 800 });
+      await expect
+        .poll(() => page.evaluate("document.documentElement.scrollWidth"), { message: view })
+        .toBeLessThanOrEqual(width);
+      const folder = process.env.TASKYARD_SCREENSHOTS;
+      if (folder)
+        await page.screenshot({ path: join(folder, `${view}-${name}.png`), animations: "disabled" });
+    }
+  }
+
+  await look("no-runs", "#/", "No runs yet");
+  await look("no-approvals", "#/approvals", "Nothing is waiting");
+  await project.write("refund.js", REFUND);
+  await project.cli("run", "refund.js", "--id", "refund", "--detach");
+  await finish("monday", TRIAGE, { rows: deskTickets(120) });
+  await finish("dry-run", TRIAGE, { rows: deskTickets(20), simulate: true });
+  await finish("broken", "const total = 1;\ntotal.missing.field;");
+
+  await look("runs", "#/", "120 of 120 rows, 1 failed");
+  await look("new", "#/new", "classifier");
+  await look("overview", "#/runs/monday", "Throughput");
+  await look("rows", "#/runs/monday/rows", "Showing rows 1 to 50 of 120");
+  await look("row", "#/runs/monday/rows/1", "Thanks for writing");
+  await look("tasks", "#/runs/monday/tasks", "50 found");
+  await look("script", "#/runs/broken/script", "total.missing.field");
+  await look("fleet", "#/fleet", "of 60,000, configured");
+  await look("approvals", "#/approvals", "billing asks to call refund");
+  await button("Edit").click();
+  await look("dialog", "#/approvals", "Arguments, as JSON");
+  await button("Approve as edited").click();
+  await look("task", "#/runs/refund/tasks/0", "Called refund");
+  await look("nowhere", "#/nowhere", "There is nothing at this address");
+  await button("Sign out").click();
+  await look("sign-in", "#/", "Sign in");
+});
+
+test("the theme follows the system until one is chosen, and the choice outlasts a reload", async () => {
+  const { page } = await visit();
+  const isDark = async () =>
+    Number(
+      /\d+/.exec(await page.evaluate("getComputedStyle(document.documentElement).backgroundColor"))![0],
+    ) < 128;
+  await page.emulateMedia({ colorScheme: "dark" });
+  expect(await isDark()).toBe(true);
+  await page.getByRole("radio", { name: "Light theme" }).check();
+  expect(await isDark()).toBe(false);
+  await page.reload();
+  expect(await isDark()).toBe(false);
+  await page.getByRole("radio", { name: "System theme" }).check();
+  expect(await isDark()).toBe(true);
+});

@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+import base from "../../vitest.config.ts";
+
+export default defineConfig({
+  test: {
+    ...base.test,
+    include: ["test/browser/*.test.ts"],
+    exclude: [],
+    maxWorkers: 1,
+    testTimeout: 180_000,
+  },
+});
