@@ -1,10 +1,23 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import type { Bench } from "../case.ts";
+import type { Enforcement } from "./meter.ts";
 
 export interface ProviderOptions {
   /** How long each reply takes. Default: no time. */
   latencyMs?: number;
+  /** Past these it answers 429, with no `Retry-After`. */
+  perSecond?: { requests?: number; tokens?: number };
+  /** Default: `window`. */
+  enforcement?: Enforcement;
+  /** States its limits in headers. */
+  headers?: boolean;
+  /** The share of requests that get a 429 whatever the pace. */
+  strayRefusals?: number;
+  /** Every so many answers to a schema are invalid, and need a repair. */
+  invalidEvery?: number;
+  /** Reports from 1 to this many more output tokens, as a reasoning model does. */
+  reasoningTokens?: number;
 }
 
 export interface ProviderRecord {
@@ -13,8 +26,13 @@ export interface ProviderRecord {
   requestBytes: number;
   inputTokens: number;
   outputTokens: number;
+  /** Not counted in `requests`. */
+  refused: number;
+  /** Kept only where there is a token limit. */
+  accepted: { ticketId: string; tokens: number }[];
   peakInFlight: number;
   firstRequestAtMs?: number;
+  lastRequestAtMs?: number;
   lastReplyAtMs?: number;
   cpuSeconds: number;
 }

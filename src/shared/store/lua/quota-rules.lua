@@ -178,7 +178,7 @@ local function book(model, sizes, now)
   local requests, tokens, waits = model.requests, model.tokens, {}
   local gapMs = requestGapMs(model, now)
   local strict = now < model.strictUntil
-  local creditMs = strict and SECOND_MS or CREDIT_MS.tokens
+  local creditMs = strict and SECOND_MS or math.min(SECOND_MS, math.max(CREDIT_MS.tokens, gapMs))
   for _, size in ipairs(sizes) do
     local costMs = msFor(tokens, size, now)
     local firstMs = math.min(costMs, PAY_FIRST_MS)

@@ -1,0 +1,1 @@
+await mapRows((ticket) => task({ description: ticket.text, subagentType: "support-agent" }));
