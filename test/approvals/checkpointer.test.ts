@@ -1,0 +1,28 @@
+import { randomUUID } from "node:crypto";
+import { validate } from "@langchain/langgraph-checkpoint-validation";
+import { Redis } from "ioredis";
+import * as vitest from "vitest";
+import { Checkpointer } from "../../src/shared/store/checkpointer.ts";
+import { sharedRedisUrl } from "../support/redis.ts";
+
+// The suite expects its test functions as globals.
+const { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } = vitest;
+Object.assign(globalThis, { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it });
+
+const redis = new Redis(sharedRedisUrl());
+afterAll(() => redis.disconnect());
+
+/** Every call goes to a new checkpointer, so that all it knows has been through Redis. */
+function forgetfulCheckpointer() {
+  const key = `test-${randomUUID()}`;
+  const shelf = { read: () => redis.get(key), write: async (text) => void (await redis.set(key, text)) };
+  const fresh = () => new Checkpointer(shelf, { history: true });
+  return new Proxy(fresh(), {
+    get(_, name) {
+      const checkpointer = fresh();
+      return checkpointer[name]?.bind?.(checkpointer) ?? checkpointer[name];
+    },
+  });
+}
+
+validate({ checkpointerName: "Checkpointer", createCheckpointer: forgetfulCheckpointer });
