@@ -64,7 +64,11 @@ export class TaskLoop implements Shelf, Pick<Durability, "runId" | "taskId" | "a
         new Batcher((batch) => saveTaskCheckpoints(link.run, { uid, worker }, batch), CHECKPOINTS_PER_WRITE),
       );
     const text = `${this.#attempt.accountSoFar()}\n${agentText}`;
-    if (!(await writers.get(link)!.add({ seq, fingerprint, text }))) throw new PutDownError();
+    if (!(await writers.get(link)!.add({ seq, fingerprint, text }))) {
+      // The task is no longer this worker's, whatever its graph makes of the error.
+      this.#attempt.abort();
+      throw new PutDownError();
+    }
   }
 
   readonly askApproval: Durability["askApproval"] = (call) =>

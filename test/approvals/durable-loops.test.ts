@@ -1,7 +1,8 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
-import fc from "fast-check";
+import { MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
+import * as fc from "fast-check";
 import { createMiddleware } from "langchain";
 import { describe, expect, test } from "vitest";
 import { countToSummarise, shownHistory } from "../../src/shared/agent/history.ts";
@@ -99,6 +100,48 @@ describe.each([
     });
     expect(desk.calls).toEqual([1, 2, 3, 4, 5, 6].map((order) => `look:${order}`));
   });
+});
+
+test("a runnable that is handed back goes on after its last finished node", async () => {
+  const stalled = gate();
+  const ran: string[] = [];
+  const node = (name: string) => async () => {
+    if (ran.push(name) === 2) await new Promise(stalled.open);
+    return { messages: [new AIMessage(name)] };
+  };
+  const runnable = new StateGraph(MessagesAnnotation)
+    .addSequence({ first: node("first"), second: node("second") })
+    .addEdge(START, "first")
+    .compile();
+  const desk = await libraryDesk();
+  const yard = await desk.open({ runnable }, { worker: false });
+  const worker = await yard.startWorker();
+  const run = await yard.start({ script: `await ${task("go")}` });
+  await stalled.opened;
+  await worker.stop(0);
+  await yard.startWorker();
+  expect(await run.wait()).toMatchObject({ result: "second" });
+  expect(ran).toEqual(["first", "second", "second"]);
+});
+
+test("a worker that has lost its task stores no checkpoint, and runs no tool", async () => {
+  const [asked, replied] = [gate(), gate()];
+  const desk = await libraryDesk(async (request) => (asked.open(), await replied.opened, clerk(request)));
+  const yard = await desk.open({});
+  const run = await yard.start({ script: `await ${task("look:1")}` });
+  await asked.opened;
+  const redis = desk.redis();
+  const key = (part: string) => `${desk.config.namespace}:run:{${run.id}}:${part}`;
+  const claim = (await redis.hget(key("open"), "0"))!;
+  // As when it is frozen past its lock. No new job is taken once the run has paused.
+  await redis.hset(key("open"), "0", claim.replace(/\S+$/, "another"));
+  await run.pause();
+  await run.wait();
+  replied.open();
+  await yard.close();
+  expect(await redis.hget(key("counts"), "clerk:replies")).toBe("1");
+  expect(await redis.exists(key("checkpoints"))).toBe(0);
+  expect(desk.calls).toEqual([]);
 });
 
 test("a description that alone is too long fails with context_length after one request", async () => {

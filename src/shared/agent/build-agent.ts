@@ -3,6 +3,7 @@ import { type BaseMessage, SystemMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { type AgentMiddleware, createAgent } from "langchain";
+import type { Durability } from "./agent-work.ts";
 import { stepMiddleware } from "./step-middleware.ts";
 
 export interface AgentParts {
@@ -23,6 +24,20 @@ export function buildAgent({ model, systemPrompt, tools, middleware }: AgentPart
   // As a string the prompt would be sent as a list of parts, which some servers refuse.
   const prompt: SystemMessage = new SystemMessage(systemPrompt);
   return createAgent({ model, tools, systemPrompt: prompt, middleware: chain });
+}
+
+/** Options that lend a shared graph one invocation's checkpointer, and make each step wait for it. */
+export function checkpointedIn(
+  { checkpointer, runId, taskId }: Durability,
+  thread: string,
+): RunnableConfig & { durability: "sync" } {
+  const configurable = {
+    thread_id: `${taskId} ${thread}`,
+    __pregel_checkpointer: checkpointer,
+    runId,
+    taskId,
+  };
+  return { durability: "sync", configurable };
 }
 
 /** Room for the model, the tools and every hook in each step, so that `maxSteps` is what ends a loop. */

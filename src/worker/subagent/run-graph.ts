@@ -2,7 +2,7 @@ import { type BaseMessage, HumanMessage } from "@langchain/core/messages";
 import { GraphRecursionError, isInterrupted } from "@langchain/langgraph";
 import { AgentWork, type Durability, stepLimit } from "../../shared/agent/agent-work.ts";
 import { answerFormat, invalidAnswer } from "../../shared/agent/answer-format.ts";
-import { recursionLimitFor } from "../../shared/agent/build-agent.ts";
+import { checkpointedIn, recursionLimitFor } from "../../shared/agent/build-agent.ts";
 import { ownSecrets, replyOfMessage } from "../../shared/agent/own-model.ts";
 import { ownModelTrouble, OwnRequests } from "../../shared/agent/own-requests.ts";
 import type { GatewayModel, OwnModel } from "../../shared/config/roles.ts";
@@ -62,7 +62,8 @@ function durabilityOf({ loop, pinned, role }: SubagentJob): Durability | undefin
     throw new PauseError({ reason: "config", message });
   }
   const { runId, taskId, askApproval } = loop;
-  const checkpointer = new Checkpointer(loop, { sparing: true });
+  // Any node of a user's graph may cost money or change something.
+  const checkpointer = new Checkpointer(loop, { sparing: !role.runnable });
   return { checkpointer, runId, taskId, askApproval, rules: [pinned.interruptOn, role.pinned.interruptOn] };
 }
 
@@ -79,10 +80,7 @@ async function runAgent(
     : model.kind === "gateway" && job.role.middleware.length === 0;
   const agent = await agentFor(job.pinned, model, job.role, plain);
   const options = {
-    ...(durable && {
-      durability: "sync",
-      configurable: { thread_id: durable.taskId, __pregel_checkpointer: durable.checkpointer },
-    }),
+    ...(durable && checkpointedIn(durable, "task")),
     signal: work.caller.signal,
     context: contextOf(job),
     callbacks: [new OwnRequests(work)],

@@ -8,7 +8,7 @@ import {
 } from "@langchain/core/messages";
 import type { AgentWork } from "../../shared/agent/agent-work.ts";
 import { askUntilValid } from "../../shared/agent/answer-format.ts";
-import { type Graph, recursionLimitFor } from "../../shared/agent/build-agent.ts";
+import { checkpointedIn, type Graph, recursionLimitFor } from "../../shared/agent/build-agent.ts";
 import { replyOfMessage } from "../../shared/agent/own-model.ts";
 import { OwnRequests } from "../../shared/agent/own-requests.ts";
 import { toLangChain } from "../../shared/agent/step-middleware.ts";
@@ -55,6 +55,11 @@ class RunnableWatcher extends OwnRequests {
 
 type ToolStart = Parameters<NonNullable<OwnRequests["handleToolStart"]>>;
 
+/** An agent from `createAgent` holds its graph. Anything else that can be invoked has no steps to store. */
+function isGraph(runnable: object): boolean {
+  return "lg_is_pregel" in Object("graph" in runnable ? runnable.graph : runnable);
+}
+
 export async function runRunnable(runnable: Graph, job: SubagentJob, work: AgentWork): Promise<JsonText> {
   const { format, limits } = work.settings;
   const attempts = new Attempts(limits.attempts, work.caller);
@@ -63,17 +68,29 @@ export async function runRunnable(runnable: Graph, job: SubagentJob, work: Agent
     context: contextOf(job),
     callbacks: [new RunnableWatcher(work)],
     recursionLimit: recursionLimitFor(limits.maxSteps, ASSUMED_MIDDLEWARE),
-    // A graph that was compiled with a checkpointer needs a thread, and no two tasks may share one.
+    // A graph that is wrapped, and was compiled with a checkpointer, needs a thread, and no two tasks may share one.
     configurable: { thread_id: crypto.randomUUID() },
   };
   const opening: BaseMessage[] = format.instructions ? [new SystemMessage(format.instructions)] : [];
   opening.push(new HumanMessage(job.description));
   let history = opening;
+  const durable = isGraph(runnable) ? work.settings.durable : undefined;
+  await durable?.checkpointer.load();
+
+  /** Each repair is a thread of its own, and a task that is taken over goes on with the latest. */
+  let resuming = work.notes.thread !== undefined;
+  function invoke(messages: BaseMessage[]): Promise<unknown> {
+    if (!durable) return runnable.invoke({ messages }, options);
+    const input = resuming ? null : { messages };
+    if (!resuming) work.notes.thread = crypto.randomUUID();
+    resuming = false;
+    return runnable.invoke(input, { ...options, ...checkpointedIn(durable, String(work.notes.thread)) });
+  }
 
   async function ask(repair: Message[]): Promise<{ text: string }> {
     const answerIsInHistory = history !== opening;
     const messages = [...history, ...repair.slice(answerIsInHistory ? 1 : 0).map(toLangChain)];
-    const state = Object(await runnable.invoke({ messages }, options)) as {
+    const state = Object(await invoke(messages)) as {
       messages?: BaseMessageLike[];
       structuredResponse?: unknown;
     };
