@@ -20,7 +20,6 @@ import { runRoutes } from "./routes/runs.ts";
 import { submitRoutes } from "./routes/submit.ts";
 
 const ROUTES = [
-  submitRoutes,
   runRoutes,
   inspectRoutes,
   exportRoutes,
@@ -105,6 +104,7 @@ export async function buildApp(context: ApiContext, logger?: Logger): Promise<Ap
     },
   });
   app.get("/api/openapi.json", { schema: { summary: "This description" } }, () => app.swagger());
-  for (const addRoutes of ROUTES) await addRoutes(app, context);
+  await submitRoutes(app, context);
+  for (const addRoutes of ROUTES) addRoutes(app, context);
   return app;
 }

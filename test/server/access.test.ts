@@ -49,12 +49,12 @@ test("an address that other machines can reach needs a long token", () => {
   for (const host of ["127.0.0.1", "::1", "localhost"]) expect(tokenFor(host, "")).toHaveLength(32);
 });
 
-test("a signed link works only unchanged, for a minute, and under its own token", () => {
+test("a signed link works only unchanged, for a minute, and under its own token", async () => {
   const link = signLink("/api/runs/a/export?format=csv", "token", 1000);
   expect(isSignedLink(link, "token", 60_000)).toBe(true);
   expect(isSignedLink(link, "token", 61_000)).toBe(false);
   expect(isSignedLink(link, "other", 1000)).toBe(false);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.nat(link.length), fc.string(), (at, text) => {
       const changed = link.slice(0, at) + text + link.slice(at + 1);
       return isSignedLink(changed, "token", 1000) === (changed === link);

@@ -27,19 +27,19 @@ test("following the cursor yields every wanted item once, in order", async () =>
   await fc.assert(property, { seed: 1 });
 });
 
-test("a row is found by any part of a cell, whatever JSON escapes in it", () => {
+test("a row is found by any part of a cell, whatever JSON escapes in it", async () => {
   const text = fc.string({ unit: fc.constantFrom("a", "N", "É", '"', "\\", "\n", "😀"), maxLength: 6 });
   const property = fc.property(text, text, (cell, sought) => {
     const row = { row: 1, input: JSON.stringify({ a: cell }), status: "succeeded", result: "[]" } as const;
     return rowFilter({ text: sought })(row) === cell.toLowerCase().includes(sought.toLowerCase());
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
-test("a timeline's steps cover the run, and are never more than 120", () => {
+test("a timeline's steps cover the run, and are never more than 120", async () => {
   const property = fc.property(fc.nat(), fc.nat(), (firstMs, lengthMs) => {
     const { stepMs, starts } = stepsBetween(firstMs, firstMs + lengthMs);
     return starts.length <= 120 && starts[0] <= firstMs && starts.at(-1)! + stepMs > firstMs + lengthMs;
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
