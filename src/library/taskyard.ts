@@ -120,7 +120,8 @@ export class Taskyard {
     const keys = new RunKeys(this.#project.store, id);
     const [spec, state] = await Promise.all([readSpec(keys), readState(keys)]);
     const budget = mergeBudgets(state.budget, options.budget);
-    if (!spec.simulated) await checkPrices(spec.roles, budget, this.#project.config);
+    const roles = spec.ask ? [...spec.roles, spec.ask.agent] : spec.roles;
+    if (!spec.simulated) await checkPrices(roles, budget, this.#project.config);
     // This process may have the corrected key, so its worker joins before a stale one can pause the run again.
     if (state.status === "paused" && !options.detach) await this.#ensureOwnWorker(spec.simulated);
     const before = await resumeRun(keys, budget);
