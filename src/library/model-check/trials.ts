@@ -19,7 +19,7 @@ const WORKSPACE = join(STARTER_FILES.config, "..", "sample-project");
 export interface Trial {
   name: string;
   options: Pick<RunOptions, "request" | "rows" | "workspace">;
-  judge(tasks: Task[]): Problems;
+  judge: (tasks: Task[]) => Problems;
 }
 
 /** One request for each of the three workflow shapes, on the sample tickets and the sample project. */

@@ -21,7 +21,9 @@ export async function driveAsk(ownership: Ownership, ask: AskSpec): Promise<Scri
     if (error instanceof ThreadBusyError)
       return { ok: false, error: { name: error.name, message: error.message } };
     if (error instanceof TaskFailed) {
-      const { code, message } = error.failure;
+      const { code } = error.failure;
+      const tooLong = `The main agent gave no answer within ${ask.agent.maxSteps} model calls. Ask for less at once.`;
+      const message = code === "step_limit" ? tooLong : error.failure.message;
       return { ok: false, error: { name: "MainAgentError", code, message } };
     }
     if (!(error instanceof PauseError)) throw error;

@@ -59,10 +59,11 @@ function failure(message: string, code?: string): ToolOutcome {
 async function invoke(
   tool: StructuredToolInterface,
   args: unknown,
-  seq: number,
+  { seq, mark }: ToolCall,
   { lease, spec }: Ownership,
 ): Promise<ToolOutcome> {
-  const idempotencyKey = digest([spec.uid, seq]);
+  // If Redis loses its last writes, another call may get this number.
+  const idempotencyKey = digest([spec.uid, seq, mark]);
   const configurable = { callKey: idempotencyKey, idempotencyKey, runId: lease.run.id, taskId: null };
   try {
     const text = textOf(
@@ -78,13 +79,13 @@ async function invoke(
 export function scriptTools(ownership: Ownership): CallTool {
   const { spec, config } = ownership;
   return async (call) => {
-    const { seq, name, args } = call;
+    const { name, args } = call;
     if (spec.simulated && (config.scriptTools.has(name) || !FILE_TOOL_NAMES.includes(name)))
       return { ok: true, text: `[simulated] The tool ${name} was not called.` };
     const tool = await scriptToolNamed(name, ownership);
     const verdict = await verdictOn(call, tool, ownership);
     if (verdict.type === "pending") return "held";
     if (verdict.type === "reject") return failure(rejectionText(verdict), "rejected");
-    return invoke(tool, verdict.type === "edit" ? verdict.args : JSON.parse(args), seq, ownership);
+    return invoke(tool, verdict.type === "edit" ? verdict.args : JSON.parse(args), call, ownership);
   };
 }

@@ -2,6 +2,7 @@ import { UsageError } from "../errors.ts";
 import type { JsonText } from "../json.ts";
 import { SupersededError } from "./lease.ts";
 import { RunKeys } from "./run-keys.ts";
+import { readSpec } from "./run-spec.ts";
 import { isActive, readStatus } from "./run-state.ts";
 import type { Store } from "./store.ts";
 
@@ -59,8 +60,11 @@ export class Thread {
   async checkFree(runId?: string): Promise<string> {
     const last = await this.#store.redis.hget(this.#key, "turn");
     if (!last || last === runId) return last ?? "";
-    const status = await readStatus(new RunKeys(this.#store, last));
-    if (isActive(status) || status === "paused") throw new ThreadBusyError(this.name, last, status!);
+    const run = new RunKeys(this.#store, last);
+    const status = await readStatus(run);
+    if (!isActive(status) && status !== "paused") return last;
+    // A deleted turn's id may have gone to another run.
+    if ((await readSpec(run)).ask?.thread === this.name) throw new ThreadBusyError(this.name, last, status!);
     return last;
   }
 
