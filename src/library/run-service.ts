@@ -9,8 +9,10 @@ import { RunKeys } from "../shared/store/run-keys.ts";
 import { readSpec } from "../shared/store/run-spec.ts";
 import { type Custody, readCustody, watchQueuedRuns } from "../shared/store/run-watch.ts";
 import type { Store } from "../shared/store/store.ts";
+import { ifRedisAnswers } from "../shared/telemetry/health.ts";
 
 const LOOK_MS = 1000;
+const LEAVE_MS = 2000;
 const SURVEY_MS = 60_000;
 const BACK_OFF_MS = { first: 5000, most: 300_000 };
 /** Each costs an isolate and a connection. Further runs stay queued until a server has room. */
@@ -73,7 +75,8 @@ export class RunService {
     if (this.#stopped) return;
     this.#stopped = true;
     for (const stopChore of this.#chores) stopChore();
-    if (this.#host.store.reachable) await leave(this.#host.store, this.id);
+    const { store } = this.#host;
+    await ifRedisAnswers(store, LEAVE_MS, () => leave(store, this.id));
   }
 
   async #join(): Promise<void> {
