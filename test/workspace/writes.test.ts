@@ -97,7 +97,7 @@ test("a task's writes move with it when its worker is killed, and none is made t
   await reached.opened;
   await worker.kill();
   await yard.startWorker();
-  expect(await run.wait()).toMatchObject({ tasks: { succeeded: 1 } });
+  expect(await run.wait()).toMatchObject({ status: "completed", error: null, tasks: { succeeded: 1 } });
   expect(await exported(project, run)).toEqual({ "/f": "wxy" });
   expect(await project.redis().keys(`${project.config.namespace}:*:drafts`)).toEqual([]);
 });
@@ -185,7 +185,7 @@ test("a frozen worker that wakes after its task has closed adds no write", async
   await reached.opened;
   frozen.child.kill("SIGSTOP");
   await yard.startWorker();
-  expect(await run.wait()).toMatchObject({ tasks: { succeeded: 1 } });
+  expect(await run.wait()).toMatchObject({ status: "completed", error: null, tasks: { succeeded: 1 } });
   woken.open();
   frozen.child.kill("SIGCONT");
   await frozen.kill("SIGTERM");
