@@ -130,8 +130,9 @@ local function hear(model, news, now)
   use(model.requests, news.unbooked - news.refused)
   use(tokens, news.extraTokens)
   tokens.paidUntil = tokens.paidUntil + msFor(tokens, news.extraTokens, now)
+  -- A refund put here would outlast the slice that it is for, and open room that isn't there.
   local latest = model.slices[#model.slices]
-  if latest then
+  if latest and news.extraTokens > 0 then
     latest.tokens = latest.tokens + news.extraTokens
   end
   if news.refused > 0 then
