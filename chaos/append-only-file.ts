@@ -2,7 +2,11 @@ import { closeSync, openSync, readSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 
 /** So that there is one file, and Redis has written to it before it answers. */
-export const REDIS_SETTINGS = ["--appendfsync", "no", "--auto-aof-rewrite-percentage", "0"];
+export const REDIS_SETTINGS = [
+  ["--appendfsync", "no"],
+  ["--auto-aof-rewrite-percentage", "0"],
+  ["--rename-command", "BGREWRITEAOF", ""],
+].flat();
 
 const END_OF_TRANSACTION = "\r\nEXEC\r\n";
 

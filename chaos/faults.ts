@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { findRedisServer } from "../src/shared/embedded-redis/find-server.ts";
+import { mendAppendOnlyFile } from "../src/shared/embedded-redis/mend.ts";
 import type { TestRedis } from "../test/support/redis.ts";
 import type { AppendOnlyFile } from "./append-only-file.ts";
 import type { Fleet, Member } from "./fleet.ts";
@@ -82,6 +84,7 @@ function killRedis({ cut }: { cut: boolean }): Strike {
       allowance.noteCut(() =>
         file.cutTo(Math.max(keptBytes, file.bytes - Math.ceil(chance * MAX_CUT_BYTES))),
       );
+    if (cut) await mendAppendOnlyFile(await findRedisServer(console.error), redis.dir);
     await redis.restart();
   };
 }

@@ -13,6 +13,7 @@ import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../errors.ts";
 import { KEEPER_SOCKET, REDIS_SOCKET } from "./data-folder.ts";
+import { CUT_SHORT, mendAppendOnlyFile } from "./mend.ts";
 import { spawnServer } from "./server-process.ts";
 
 const SQLITE_BUSY = 5;
@@ -27,6 +28,8 @@ const SETTINGS = {
   // With "everysec", Redis answers before it has written whenever the disk is busy, and a kill loses
   // that. With "no" it always writes first, and the keeper does the syncing.
   appendfsync: "no",
+  // A file that was cut short is mended before any command can write to it.
+  "aof-load-truncated": "no",
 };
 
 process.umask(0o077);
@@ -52,8 +55,9 @@ await once(listener, "listening");
 const args = Object.entries(SETTINGS).flatMap(([name, value]) => [`--${name}`, value]);
 // Node has no public way to a listener's descriptor.
 const { fd } = (listener as unknown as { _handle: { fd: number } })._handle;
-const server = spawnServer(process.argv[2]!, args, fd);
-const greeting = server.ready.then(
+const command = process.argv[2]!;
+let server = spawnServer(command, args, fd);
+const greeting = server.ready.catch(mendAndStartAgain).then(
   () => {
     void server.exited.then(() => process.exit(0));
     return "ready";
@@ -67,6 +71,13 @@ let stopping = false;
 process.stdin.on("close", stopIfUnheld).resume();
 process.stdout.on("error", ignore).write("listening");
 void syncForever();
+
+async function mendAndStartAgain(error: unknown): Promise<void> {
+  if (!CUT_SHORT.test(messageOf(error))) throw error;
+  await mendAppendOnlyFile(command, ".", fd);
+  server = spawnServer(command, args, fd);
+  await server.ready;
+}
 
 function admit(holder: Socket): void {
   holder.on("error", ignore);

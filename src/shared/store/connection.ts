@@ -67,6 +67,7 @@ export async function connect(address: RedisAddress, notify: Notify): Promise<Re
     throw new UsageError(`Can't use ${name}: ${cause}. ${fixFor(cause)}`);
   }
   announceOutages(redis, name, notify);
+  if ("url" in address) redis.on("ready", () => void rewriteAfterRestart(redis).catch(() => {}));
   return redis;
 }
 
@@ -76,6 +77,14 @@ async function refuseEviction(redis: Redis, name: string): Promise<void> {
   throw new UsageError(
     `${name} evicts keys (maxmemory-policy is ${policy}), which would lose answers. Set maxmemory-policy to noeviction.`,
   );
+}
+
+/**
+ * A Redis that starts from a file cut short leaves half a transaction in it, and applies that at its next start.
+ * Rewriting the file removes it. A hosted Redis may forbid this, and then looks after its own files.
+ */
+async function rewriteAfterRestart(redis: Redis): Promise<void> {
+  if (/^aof_enabled:1.*^aof_rewrites:0/ms.test(await redis.info("persistence"))) await redis.bgrewriteaof();
 }
 
 function announceOutages(redis: Redis, name: string, notify: Notify): void {
