@@ -9,6 +9,7 @@ import type { Project } from "./project.ts";
 const TOKEN = "benchmark";
 
 export interface Serve extends RunningCommand {
+  signInUrl: string;
   /** A GET or, with a body, a POST. Throws unless it succeeds. */
   call<Reply>(path: string, body?: object): Promise<Reply>;
 }
@@ -25,7 +26,9 @@ export async function startServe(bench: Bench, project: Project, flags: string[]
   const command = project.start(["serve", "--port", String(port), ...flags], {
     env: { TASKYARD_TOKEN: TOKEN },
   });
-  const pool = new Pool(`http://127.0.0.1:${port}`);
+  const url = `http://127.0.0.1:${port}`;
+  const signInUrl = `${url}/#token=${TOKEN}`;
+  const pool = new Pool(url);
   bench.defer(() => pool.destroy());
 
   async function call<Reply>(path: string, body?: object): Promise<Reply> {
@@ -41,7 +44,7 @@ export async function startServe(bench: Bench, project: Project, flags: string[]
 
   for (;;) {
     const fleet = await call<{ servers: { pid: number }[] }>("/api/fleet").catch(() => undefined);
-    if (fleet?.servers.some(({ pid }) => pid === command.pid)) return { ...command, call };
+    if (fleet?.servers.some(({ pid }) => pid === command.pid)) return { ...command, signInUrl, call };
     if (await Promise.race([sleep(50), command.finished])) throw new Error("taskyard serve ended.");
   }
 }
