@@ -12,6 +12,7 @@ export function cost(usd: number | null): string {
 }
 
 export function duration(ms: number): string {
+  if (ms < 99.5) return `${number(ms)} ms`;
   if (ms < 59_950) return `${(ms / 1000).toFixed(ms < 10_000 ? 1 : 0)} s`;
   const minutes = Math.round(ms / 60_000);
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;

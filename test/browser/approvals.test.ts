@@ -1,4 +1,4 @@
-import { test } from "vitest";
+import { expect, test } from "vitest";
 import { helpDesk, REFUND } from "./help-desk.ts";
 import { shown, useChromium, visit } from "./visit.ts";
 
@@ -44,4 +44,18 @@ test("a held call is approved, edited or rejected in the inbox, and its run goes
     },
     "Already refunded",
   );
+});
+
+test("a double click approves one call, and not the next that takes its place", async () => {
+  const files = { "refunds.js": `await Promise.all([1, 2].map(async () => ${REFUND}))` };
+  const { page, project, yard, goTo, link, button } = await visit({ ...helpDesk(), files });
+  await project.cli("run", "refunds.js", "--detach");
+  await goTo("#/approvals");
+  await shown(link(/^Approvals/)).toBe("Approvals 2");
+  await button("Approve").first().click();
+  await shown(link(/^Approvals/)).toBe("Approvals 1");
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  expect(await button("Approve").getAttribute("aria-busy")).toBe("false");
+  expect(await yard.approvals()).toHaveLength(1);
 });

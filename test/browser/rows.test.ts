@@ -51,7 +51,8 @@ test("tasks are filtered by role and status", async () => {
 test("HTML in a ticket, a column's name, a reply, a script and an error stays text", async () => {
   const html = `<img src=x onerror="document.title='ran'"><b>bold</b>`;
   const { page, finish, goTo, main, card, lines } = await visit({ model: () => `${html} reply` });
-  const rows = [0, 1].map(() => ({ "<b>id</b>": 1, text: `${html} ticket` }));
+  const row = { "<b>id</b>": 1, text: `${html} ticket` };
+  const rows = [row, { ...row, constructor: "a column that the first row lacks" }];
   await finish("html", `${ECHO_ROWS}\nthrow new Error(${JSON.stringify(`${html} error`)})`, { rows });
   const views = [
     ["", page.getByRole("alert"), `${html} error`],
@@ -59,7 +60,7 @@ test("HTML in a ticket, a column's name, a reply, a script and an error stays te
     ["/rows", card("Result values"), `${html} reply`],
     ["/rows/1", card("Input"), `<b>id</b> 1 text ${html} ticket`],
     ["/tasks", lines("Tasks"), `${html} ticket`],
-    ["/tasks/0", card("Reply"), `${html} reply`],
+    ["/tasks/1", card("Reply"), `${html} reply`],
     ["/script", page.locator("pre"), "<b>bold</b> error"],
   ] as const;
   for (const [below, place, text] of views) {

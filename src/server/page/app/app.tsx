@@ -6,6 +6,7 @@ import type { ProjectInfo } from "./api/replies.ts";
 import { savedToken, tokenEvents } from "./api/token.ts";
 import { type Loading, useGet } from "./hooks/use-load.ts";
 import { useOutside } from "./hooks/use-outside.ts";
+import { PAGE_ITEMS } from "./hooks/use-search.ts";
 import { NotFound } from "./parts/states.tsx";
 import { TopBar } from "./parts/top-bar.tsx";
 import { ApprovalsView } from "./views/approvals.tsx";
@@ -30,7 +31,7 @@ function viewAt({ segments, query }: Address, approvals: Loading<Approval[]>, pr
 function SignedIn(): VNode {
   const address = parseAddress(useOutside(window, "hashchange", () => location.hash));
   const project = useGet<ProjectInfo>("project").value;
-  const approvals = useGet<Approval[]>("approvals", APPROVALS_MS);
+  const approvals = useGet<Approval[]>(`approvals?count=${PAGE_ITEMS + 1}`, APPROVALS_MS);
   const main = useRef<HTMLElement>(null);
   const focusMain = (): void => main.current!.focus({ preventScroll: true });
 

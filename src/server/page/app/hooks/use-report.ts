@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
-import { useEffect, useMemo, useState } from "preact/hooks";
-import { Pace } from "../../../../display/pace.ts";
+import { useEffect, useState } from "preact/hooks";
+
 import type { RunReport } from "../../../../index.ts";
 import { ApiError, request, runPath } from "../api/request.ts";
 import { type Loading, sleep } from "./use-load.ts";
@@ -21,10 +21,10 @@ async function listen(id: string, signal: AbortSignal, onReport: (report: RunRep
 }
 
 /** A run's report, kept up to date by its events until it has finished. */
-export function useReport(id: string): Loading<RunReport> & { pace: Pace } {
+export function useReport(id: string): Loading<RunReport> {
   const [state, setState] = useState<Omit<Loading<RunReport>, "reload">>({});
   const [round, setRound] = useState(0);
-  const pace = useMemo(() => new Pace(), [round]);
+
   // A browser keeps six connections to a host, so hidden tabs must not hold theirs.
   const visible = useOutside(document, "visibilitychange", () => !document.hidden);
 
@@ -33,7 +33,6 @@ export function useReport(id: string): Loading<RunReport> & { pace: Pace } {
     const stop = new AbortController();
     let done = false;
     const onReport = (report: RunReport): void => {
-      pace.observe(report.summary, performance.now());
       setState({ value: report });
       done = report.finishedAt !== null;
     };
@@ -50,5 +49,5 @@ export function useReport(id: string): Loading<RunReport> & { pace: Pace } {
     return () => stop.abort();
   }, [id, round, visible]);
 
-  return { ...state, pace, reload: () => setRound((last) => last + 1) };
+  return { ...state, reload: () => setRound((last) => last + 1) };
 }

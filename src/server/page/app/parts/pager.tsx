@@ -14,7 +14,12 @@ interface PagerProps {
 
 function PageLink({ to, children }: { to: string | false; children: string }): VNode {
   return (
-    <a class="button" href={to || undefined} aria-disabled={!to}>
+    <a
+      class="button"
+      href={to || undefined}
+      aria-disabled={!to}
+      onClick={({ currentTarget }) => currentTarget.closest(".card")?.scrollIntoView()}
+    >
       {children}
     </a>
   );

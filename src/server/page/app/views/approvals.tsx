@@ -29,6 +29,10 @@ function HeldCall({ approval, onDecided }: { approval: Approval; onDecided: () =
   const { busy, error, perform } = useAction();
   const decide = (verb: string, body?: object): Promise<void> =>
     post(`approvals/${encodeURIComponent(id)}/${verb}`, body).then(onDecided);
+  // The next call moves up under the pointer, and the second half of a double click must not approve it.
+  const approve = ({ detail: clicks }: MouseEvent): void => {
+    if (clicks <= 1) perform(() => decide("approve"));
+  };
   const close = (): void => setDialog(undefined);
   return (
     <Card title={`${subagentType} asks to call ${tool}`} aside={<When atMs={createdAt} />}>
@@ -40,7 +44,8 @@ function HeldCall({ approval, onDecided }: { approval: Approval; onDecided: () =
           Run <a href={runLink(runId)}>{runId}</a>
           {taskId && (
             <>
-              , <a href={taskLink(runId, taskId)}>the task</a>
+              {" · "}
+              <a href={taskLink(runId, taskId)}>See the task</a>
             </>
           )}
         </span>
@@ -48,7 +53,7 @@ function HeldCall({ approval, onDecided }: { approval: Approval; onDecided: () =
           {allowedDecisions.includes("reject") && <button onClick={() => setDialog("reject")}>Reject</button>}
           {allowedDecisions.includes("edit") && <button onClick={() => setDialog("edit")}>Edit</button>}
           {allowedDecisions.includes("approve") && (
-            <button class="primary" aria-busy={busy} onClick={() => perform(() => decide("approve"))}>
+            <button class="primary" aria-busy={busy} onClick={approve}>
               <Icon name="check" /> Approve
             </button>
           )}

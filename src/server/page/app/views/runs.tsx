@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { cost, duration, excerpt, number } from "../../../../display/figures.ts";
+import { cost, duration, excerpt, number, plural } from "../../../../display/figures.ts";
 import type { RunReport } from "../../../../index.ts";
 import { type Query, runLink, withQuery } from "../address.ts";
 import { useGet } from "../hooks/use-load.ts";
@@ -32,7 +32,7 @@ function RunLine({ report }: { report: RunReport }): VNode {
       <td class="meter">
         <Bar total={total} parts={{ good: succeeded, bad: failed }} />
         <small>
-          {number(succeeded + failed)} of {number(total)} {unit}
+          {total === 0 ? `no ${unit}s` : `${number(succeeded + failed)} of ${plural(total, unit)}`}
           {failed > 0 && <span class="tinted bad">, {number(failed)} failed</span>}
         </small>
       </td>

@@ -25,7 +25,8 @@ function Confirmed({ button, icon, ...dialog }: ConfirmedProps): VNode {
   );
 }
 
-export function Retry({ id, button }: { id: string; button: string }): VNode {
+export function Retry({ report, button }: { report: RunReport; button: string }): VNode {
+  const { id } = report.summary;
   const retry = async (form: FormData): Promise<void> =>
     go(runLink((await post<RunSummary>(`${runPath(id)}/retry`, { budget: budgetOf(form) })).id));
   return (
@@ -35,7 +36,7 @@ export function Retry({ id, button }: { id: string; button: string }): VNode {
         tasks that failed, never ran or have changed.
       </p>
       <div class="columns pairs">
-        <BudgetFields />
+        <BudgetFields budget={report.budget} />
       </div>
     </Confirmed>
   );
@@ -130,7 +131,7 @@ export function Actions({ report, onChange }: { report: RunReport; onChange: () 
           >
             <p>Its input, results and tasks are removed. This can't be undone.</p>
           </Confirmed>
-          <Retry id={id} button="Retry" />
+          <Retry report={report} button="Retry" />
         </>
       )}
       {(report.mapsRows || status === "completed") && <Download report={report} />}

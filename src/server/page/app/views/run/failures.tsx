@@ -46,7 +46,7 @@ export function Failures({ report }: { report: RunReport }): VNode {
     report.finishedAt === null ? (
       "They can be retried when the run has ended"
     ) : (
-      <Retry id={report.summary.id} button="Retry the failures" />
+      <Retry report={report} button="Retry the failures" />
     );
   return (
     <Card title="Failures, by cause" aside={retry}>

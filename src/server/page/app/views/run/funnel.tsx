@@ -1,15 +1,11 @@
 import type { VNode } from "preact";
 import { cost, number } from "../../../../../display/figures.ts";
-import type { RoleReport, RunReport } from "../../../../../index.ts";
+import type { RunReport } from "../../../../../index.ts";
 import { runLink, withQuery } from "../../address.ts";
 import { Card, Table } from "../../parts/layout.tsx";
 import { Bar } from "../../parts/marks.tsx";
 import { Empty } from "../../parts/states.tsx";
-import { isLive } from "./progress.ts";
-
-function tasksOf({ succeeded, failed, cancelled, running, waiting, held }: RoleReport): number {
-  return succeeded + failed + cancelled + running + waiting + held;
-}
+import { isLive, tasksOf } from "./progress.ts";
 
 export function Funnel({ report }: { report: RunReport }): VNode {
   const roles = report.roles.toSorted((a, b) => tasksOf(b) - tasksOf(a));
@@ -40,10 +36,14 @@ export function Funnel({ report }: { report: RunReport }): VNode {
           headings={["Role", "Tasks"]}
           figures={["Done", "Failed", "Running", "Waiting", "Tokens", "Cost"]}
         >
-          {roles.map(({ name, succeeded, failed, running, waiting, held, usage }) => (
+          {roles.map(({ name, succeeded, failed, running, waiting, held, usage }, index) => (
             <tr key={name}>
               <td>
-                <a href={withQuery(runLink(report.summary.id, "tasks"), { role: name })}>{name}</a>
+                {tasksOf(roles[index]!) > 0 ? (
+                  <a href={withQuery(runLink(report.summary.id, "tasks"), { role: name })}>{name}</a>
+                ) : (
+                  name
+                )}
               </td>
               <td class="meter">
                 <Bar

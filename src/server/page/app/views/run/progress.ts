@@ -1,7 +1,7 @@
-import type { RunReport } from "../../../../../index.ts";
+import type { RoleReport, RunReport } from "../../../../../index.ts";
 
 export interface Progress {
-  unit: "rows" | "tasks";
+  unit: "row" | "task";
   total: number;
   succeeded: number;
   failed: number;
@@ -9,7 +9,11 @@ export interface Progress {
 
 /** A run is measured in rows if its script maps them, and otherwise in tasks. */
 export function progressOf({ mapsRows, summary }: RunReport): Progress {
-  return mapsRows ? { unit: "rows", ...summary.rows } : { unit: "tasks", ...summary.tasks };
+  return mapsRows ? { unit: "row", ...summary.rows } : { unit: "task", ...summary.tasks };
+}
+
+export function tasksOf({ succeeded, failed, cancelled, running, waiting, held }: RoleReport): number {
+  return succeeded + failed + cancelled + running + waiting + held;
 }
 
 export function isLive({ summary }: RunReport): boolean {

@@ -13,14 +13,17 @@ const CELL_CHARS = 110;
 const SHORT_CELL_CHARS = 24;
 const SHOWN = { columns: 3, fields: 3 };
 
-function cellText(value: Json = ""): string {
+function cellText(value: Json): string {
   return excerpt(resultText(value), CELL_CHARS);
+}
+
+function inputText({ input }: Row, column: string): string {
+  return Object.hasOwn(input, column) ? cellText(input[column]!) : "";
 }
 
 /** The first column, which is usually an id, and those with the most text. */
 function shownColumns(columns: string[], rows: Row[]): string[] {
-  const chars = (column: string): number =>
-    rows.reduce((sum, { input }) => sum + cellText(input[column]).length, 0);
+  const chars = (column: string): number => rows.reduce((sum, row) => sum + inputText(row, column).length, 0);
   const fullest = columns
     .slice(1)
     .map((column) => ({ column, chars: chars(column) }))
@@ -61,7 +64,7 @@ export function RowTable({ report, rows }: { report: RunReport; rows: Row[] }): 
             </a>
           </td>
           {columns
-            .map((column) => cellText(row.input[column]))
+            .map((column) => inputText(row, column))
             .map((text) => (
               <td class={text.length > SHORT_CELL_CHARS ? "prose" : undefined}>{text}</td>
             ))}

@@ -76,7 +76,7 @@ export function RunView({ id, address: { segments, query } }: { id: string; addr
           <Actions report={report} onChange={loading.reload} />
         </Heading>
         <Notices {...report} />
-        <RunStats report={report} pace={loading.pace} />
+        <RunStats key={status} report={report} />
         <nav class="tabs" aria-label="This run">
           {Object.entries(TABS)
             .filter(([name]) => name !== "rows" || report.input)

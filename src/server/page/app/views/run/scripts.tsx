@@ -22,8 +22,8 @@ export function Scripts({ report }: { report: RunReport }): VNode {
           <Text value={request} />
         </Card>
       )}
-      {scripts.map(({ name, code }) => (
-        <Card title={name}>
+      {scripts.map(({ name, code }, index) => (
+        <Card title={request === null ? name : `Script ${index + 1}`}>
           <Code code={code} faultyLine={request === null ? report.summary.error?.line : undefined} />
         </Card>
       ))}

@@ -41,7 +41,8 @@ interface SearchResultsProps<Item> {
   link: string;
   query: Query;
   unit: "rows" | "tasks";
-  total: number;
+  /** Only rows are numbered from 1 without gaps, so only they have one. */
+  total?: number;
   step?: number;
   children: (items: Item[]) => VNode;
 }
@@ -55,7 +56,11 @@ export function SearchResults<Item>({
 }: SearchResultsProps<Item>): VNode {
   const searching = !search.value && !search.error;
   const page = ({ items, next }: Found<Item>): VNode => {
-    const range = `${unit} ${number(Number(paging.query.cursor ?? 0) + 1)} to ${number(next ?? total)} of ${number(total)}`;
+    const first = Number(paging.query.cursor ?? 0) + 1;
+    const range =
+      total === undefined
+        ? `the ${unit}${next === null ? "" : ` before number ${number(next)}`}`
+        : `${unit} ${number(first)} to ${number(next ?? total)} of ${number(total)}`;
     if (items.length === 0 && !searching) return <Empty icon="tray" title={`No ${unit} found`} />;
     return (
       <>

@@ -1,18 +1,35 @@
 import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import { cost, duration, number, rate } from "../../../../../display/figures.ts";
-import type { Pace } from "../../../../../display/pace.ts";
-import type { RunReport } from "../../../../../index.ts";
+import { Pace } from "../../../../../display/pace.ts";
+import type { RunReport, RunSummary } from "../../../../../index.ts";
 import { Stat } from "../../parts/layout.tsx";
 import { Bar } from "../../parts/marks.tsx";
 import { elapsedMs } from "./progress.ts";
 
-export function RunStats({ report, pace }: { report: RunReport; pace: Pace }): VNode {
+const TICK_MS = 1000;
+
+/** Also observes while nothing changes, so that the clock goes on and a stall shows. */
+function usePace(summary: RunSummary): Pace {
+  const [pace] = useState(() => new Pace());
+  const [tick, setTick] = useState(0);
+  useEffect(() => {
+    if (summary.status !== "running") return;
+    pace.observe(summary, performance.now());
+    const timer = setTimeout(() => setTick(tick + 1), TICK_MS);
+    return () => clearTimeout(timer);
+  }, [summary, tick]);
+  return pace;
+}
+
+export function RunStats({ report }: { report: RunReport }): VNode {
+  const pace = usePace(report.summary);
   const { status, rows, tasks, usage, simulated } = report.summary;
   const { maxCostUsd } = report.budget;
   const tookMs = elapsedMs(report);
   const running = status === "running";
   const closed = tasks.succeeded + tasks.failed;
-  const perSecond = (running && pace.tasksPerSecond) || (tookMs && (closed * 1000) / tookMs);
+  const perSecond = running ? pace.tasksPerSecond : tookMs && (closed * 1000) / tookMs;
   return (
     <dl class="stats">
       {report.mapsRows && (
@@ -30,6 +47,7 @@ export function RunStats({ report, pace }: { report: RunReport; pace: Pace }): V
       )}
       <Stat label="Tasks done" value={number(tasks.succeeded)}>
         {tasks.failed > 0 ? <span class="tinted bad">{number(tasks.failed)} failed</span> : "none failed"}
+        {tasks.madeGood !== undefined && `, ${number(tasks.madeGood)} of them made good`}
         {tasks.reused > 0 && `, ${number(tasks.reused)} reused`}
         {tasks.cancelled > 0 && `, ${number(tasks.cancelled)} cancelled`}
       </Stat>

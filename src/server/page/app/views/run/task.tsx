@@ -77,7 +77,7 @@ export function TaskView({ report, seq }: { report: RunReport; seq: number }): V
           ]}
           badges={
             <>
-              <Status status={task.status} />
+              <Status status={"held" in task && task.held ? "held" : task.status} />
               {simulated && <Simulated />}
             </>
           }

@@ -6,7 +6,7 @@ import { runPath } from "../../api/request.ts";
 import { useSearch } from "../../hooks/use-search.ts";
 import { Table } from "../../parts/layout.tsx";
 import { Status } from "../../parts/marks.tsx";
-import { isLive } from "./progress.ts";
+import { isLive, tasksOf } from "./progress.ts";
 import { Filter, SearchResults } from "./search-results.tsx";
 
 const DESCRIPTION_CHARS = 90;
@@ -21,7 +21,7 @@ const STATUSES = {
 function TaskTable({ runId, tasks }: { runId: string; tasks: TaskLine[] }): VNode {
   return (
     <Table label="Tasks" headings={["Task", "Role", "Description", "Status"]} figures={["Time", "Cost"]}>
-      {tasks.map(({ seq, role, label, description, status, error, durationMs, costUsd }) => (
+      {tasks.map(({ seq, role, label, description, status, error, durationMs, costUsd, held }) => (
         <tr key={seq}>
           <td>
             <a href={runLink(runId, "tasks", seq)} aria-label={`Task ${seq}`}>
@@ -31,7 +31,7 @@ function TaskTable({ runId, tasks }: { runId: string; tasks: TaskLine[] }): VNod
           <td>{role}</td>
           <td class="prose">{excerpt(label ?? description, DESCRIPTION_CHARS)}</td>
           <td>
-            <Status status={status} reason={error?.code} />
+            <Status status={held ? "held" : status} reason={error?.code} />
           </td>
           <td class="right">{durationMs === undefined ? "–" : duration(durationMs)}</td>
           <td class="right">{costUsd === undefined ? "–" : cost(costUsd)}</td>
@@ -42,7 +42,7 @@ function TaskTable({ runId, tasks }: { runId: string; tasks: TaskLine[] }): VNod
 }
 
 export function Tasks({ report, query }: { report: RunReport; query: Query }): VNode {
-  const { id, tasks } = report.summary;
+  const { id } = report.summary;
   const { role, status, cursor } = query;
   const link = runLink(id, "tasks");
   const search = useSearch(
@@ -59,11 +59,13 @@ export function Tasks({ report, query }: { report: RunReport; query: Query }): V
           query={query}
           name="role"
           label="Role"
-          choices={report.roles.map(({ name }) => [name, name])}
+          choices={report.roles
+            .filter((each) => tasksOf(each) > 0 || each.name === role)
+            .map(({ name }) => [name, name])}
         />
         <Filter link={link} query={query} name="status" label="Status" choices={Object.entries(STATUSES)} />
       </div>
-      <SearchResults search={search} link={link} query={query} unit="tasks" total={tasks.total}>
+      <SearchResults search={search} link={link} query={query} unit="tasks">
         {(found) => <TaskTable runId={id} tasks={found} />}
       </SearchResults>
     </div>
