@@ -1,6 +1,5 @@
 import { number } from "../display/figures.ts";
 import { type Approval, type Taskyard, UsageError } from "../index.ts";
-import { messageOf } from "../shared/errors.ts";
 import { LineInput } from "./line-input.ts";
 import { inert, isLiveTerminal, say } from "./terminal.ts";
 import { approvalText, parseArgs } from "./view/approval.ts";
@@ -114,7 +113,7 @@ export class ApprovalPrompt {
       say(`${done}.`);
       this.#current = undefined;
     } catch (error) {
-      say(error instanceof UsageError ? error.message : `error: ${messageOf(error)}`);
+      say(error instanceof UsageError ? error.message : `error: ${String(error)}`);
       this.#input?.replace(typed);
     }
     this.#stage = stage;

@@ -15,7 +15,7 @@ afterAll(() => redis.disconnect());
 /** Every call goes to a new checkpointer, so that all it knows has been through Redis. */
 function forgetfulCheckpointer() {
   const key = `test-${randomUUID()}`;
-  const shelf = { read: () => redis.get(key), write: async (text) => void (await redis.set(key, text)) };
+  const shelf = { read: () => redis.get(key), write: (text) => redis.set(key, text) };
   const fresh = () => new Checkpointer(shelf, { history: true });
   return new Proxy(fresh(), {
     get(_, name) {

@@ -5,7 +5,7 @@ import { heartbeat } from "../../src/shared/store/members.ts";
 import { Store } from "../../src/shared/store/store.ts";
 import { runScript, tickets } from "../support/project.ts";
 import { sharedRedisUrl } from "../support/redis.ts";
-import { finish, libraryDesk, pending, task } from "./desk.ts";
+import { finish, libraryDesk, pending, task, toolResults } from "./desk.ts";
 
 const GUARDED = { interruptOn: { refund: true } };
 const LOOP_KEYS = /:(checkpoints|approvals|asked|held)$/;
@@ -121,6 +121,23 @@ test("approvals and checkpoints go with a cancelled run, and with a task that it
   expect(await yard.approvals()).toEqual([]);
   expect(await loopKeys(desk)).toEqual([]);
   expect(desk.calls).toHaveLength(1);
+});
+
+test("a task's file writes outlast a hold, and a held write happens only when approved", async () => {
+  const steps = [
+    { name: "write_file", args: { file_path: "/a.txt", content: "one" } },
+    { name: "edit_file", args: { file_path: "/a.txt", old_string: "one", new_string: "two" } },
+    { name: "read_file", args: { file_path: "/a.txt" } },
+  ];
+  const desk = await libraryDesk((request) => {
+    const results = toolResults(request);
+    return results.length < steps.length ? { toolCalls: [steps[results.length]] } : results.at(-1);
+  });
+  const yard = await desk.open({ files: true, interruptOn: { edit_file: true } });
+  const { run } = await runScript(yard, `await ${task("go")}`);
+  const [{ id, args }]: any[] = await yard.approvals();
+  await yard.approve(id, { args: { ...args, new_string: "three" } });
+  expect((await finish(yard, run.id)).result).toContain("three");
 });
 
 test("a script's timer can give up on a held task", async () => {

@@ -151,7 +151,7 @@ test("a description that alone is too long fails with context_length after one r
   expect(desk.provider.requests).toHaveLength(1);
 });
 
-test("a summary keeps the request, and never parts a tool's result from its call", () => {
+test("a summary keeps the request, and never parts a tool's result from its call", async () => {
   const turns = fc.array(fc.array(fc.nat(300), { minLength: 1, maxLength: 3 }), {
     minLength: 1,
     maxLength: 6,
@@ -173,5 +173,5 @@ test("a summary keeps the request, and never parts a tool's result from its call
     expect(shown[1]?.type ?? "ai").toBe("ai");
     expect(shown.length).toBeLessThan(messages.length);
   };
-  fc.assert(fc.property(turns, keepsTurnsWhole), { seed: 5 });
+  await fc.assert(fc.property(turns, keepsTurnsWhole), { seed: 5 });
 });

@@ -1,5 +1,4 @@
-import type { Approval, DecisionReceipt, Json, JsonObject } from "../../index.ts";
-import { messageOf, UsageError } from "../../shared/errors.ts";
+import { type Approval, type DecisionReceipt, type Json, type JsonObject, UsageError } from "../../index.ts";
 import { shellWord } from "../terminal.ts";
 
 /** Text of several lines, such as a script, is shown as it reads. The bar keeps it from passing for another argument. */
@@ -28,6 +27,8 @@ export function parseArgs(text: string): JsonObject {
   try {
     return JSON.parse(text) as JsonObject;
   } catch (error) {
-    throw new UsageError(`The arguments are not JSON: ${messageOf(error)}. The call is still held.`);
+    throw new UsageError(
+      `The arguments are not JSON: ${(error as SyntaxError).message}. The call is still held.`,
+    );
   }
 }
