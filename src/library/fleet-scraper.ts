@@ -21,7 +21,8 @@ export class FleetScraper {
     this.#project = project;
     this.#demand = new DemandReader(store);
     for (const simulated of [false, true]) {
-      for (const { pinned } of config.roles.values()) store.tally.declare(pinned, simulated);
+      for (const { pinned } of [...config.roles.values(), config.mainAgent])
+        store.tally.declare(pinned, simulated);
     }
   }
 

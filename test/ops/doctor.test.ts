@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Taskyard } from "../../src/index.ts";
 import { checkRedis } from "../../src/library/doctor/redis-checks.ts";
-import { API_KEY, createProject, ECHO_ROWS, role, tickets } from "../support/project.ts";
+import { API_KEY, createProject, ECHO_ROWS, role, runScript, tickets } from "../support/project.ts";
 import { sharedRedisUrl, startRedis } from "../support/redis.ts";
 
 async function examine({ config, directory }, redisUrl = sharedRedisUrl()) {
@@ -69,6 +69,22 @@ test("a role without a worker is a warning, and a problem once tasks wait for it
   await expect
     .poll(async () => (await examine(project)).about("role echo"))
     .toMatch(/^problem.*\(5\).*--roles echo/);
+});
+
+test("a worker whose own key is stale is named", async () => {
+  const project = await createProject({
+    model: ({ headers }) =>
+      headers.authorization.includes(API_KEY)
+        ? "fine"
+        : { status: 401, body: { error: { message: "Bad key" } } },
+  });
+  const main = { ...project.config.models.main, apiKey: "sk-stale" };
+  await runScript(await project.open({ config: { ...project.config, models: { main } } }), ECHO_ROWS, {
+    rows: tickets(1),
+  });
+  const { about } = await examine(project);
+  expect(about("model test-model")).toMatch(/^ok/);
+  expect(about("role echo")).toMatch(new RegExp(`^problem.*process ${process.pid}`));
 });
 
 test.each([

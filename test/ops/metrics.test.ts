@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { encodeUnreleased } from "../../src/shared/store/demand.ts";
 import { exposeMetrics } from "../../src/shared/telemetry/exposition.ts";
 import { Tally } from "../../src/shared/telemetry/tally.ts";
+import { askProject, script } from "../ask/scripted-agent.ts";
 import { createProject, ECHO_ROWS, gate, role, runScript, tickets } from "../support/project.ts";
 import { originOf, samplesOf, sumOf, textAt } from "./scrape.ts";
 
@@ -33,7 +34,8 @@ test("tasks, tokens and cost summed over the fleet equal the runs' own, through 
   await command.close();
 
   const roles = (await servers[0].runs()).flatMap((report) => report.roles);
-  const texts = await Promise.all([...servers.map(scrape), textAt(`${await originOf(worker)}/metrics`)]);
+  const origin = await originOf(worker);
+  const texts = await Promise.all([...servers.map(scrape), textAt(`${origin}/metrics`)]);
   const sum = (metric, labels) => sumOf(texts.join("\n"), metric, { ...REAL, ...labels });
   for (const name of ["echo", "unserved"]) {
     const own = (figure) => roles.filter((each) => each.name === name).reduce((a, b) => a + figure(b), 0);
@@ -52,6 +54,20 @@ test("tasks, tokens and cost summed over the fleet equal the runs' own, through 
   }
   expect(sum("tasks_total", {})).toBe(84);
   expect(sum("model_requests_total", {})).toBe(project.provider.requests.length);
+});
+
+test("the main agent's requests count under its own role, once through a pause and a resume", async () => {
+  const project = await askProject({ go: [script(ECHO_ROWS), "Done."] });
+  const yard = await project.open();
+  const run = await yard.start({ request: "go", rows: tickets(6), budget: { maxTasks: 2 } });
+  expect((await run.wait()).status).toBe("paused");
+  const { usage, status } = await (await yard.resume(run.id, { budget: { maxTasks: 10 } })).wait();
+
+  const text = await scrape(yard);
+  expect([status, sumOf(text, "tasks_total")]).toEqual(["completed", 6]);
+  expect(sumOf(text, "model_requests_total", { role: "main-agent" })).toBe(2);
+  expect(sumOf(text, "tokens_total")).toBe(usage.inputTokens + usage.outputTokens);
+  expect(sumOf(text, "cost_usd_total")).toBeCloseTo(usage.costUsd, 9);
 });
 
 test("simulated spend is labelled, and adds nothing to the real series", async () => {
@@ -113,10 +129,10 @@ test("tasks on a worker that died are backlog again, so that an autoscaler repla
   expect(sumOf(await scrape(yard), "active_tasks")).toBe(0);
 });
 
-test("unreleased rows are shared among their first roles without loss", () => {
+test("unreleased rows are shared among their first roles without loss", async () => {
   const feed = fc.record({ rows: fc.nat(1_000_000), roles: fc.subarray(["a", "b", "c"]) });
-  fc.assert(
-    fc.property(fc.array(feed), (feeds) => {
+  await fc.assert(
+    fc.asyncProperty(fc.array(feed), async (feeds) => {
       const shared = JSON.parse(encodeUnreleased(feeds)).reduce((sum, [, rows]) => sum + rows, 0);
       expect(shared).toBe(feeds.reduce((sum, { rows }) => sum + rows, 0));
     }),

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Config, resolveConfig } from "../../shared/config/resolve.ts";
 import { UsageError } from "../../shared/errors.ts";
 import { DemandReader } from "../../shared/store/demand.ts";
@@ -8,6 +9,15 @@ import { type Diagnosis, type Finding, ok, problem } from "./finding.ts";
 import { checkModels } from "./model-checks.ts";
 import { checkRedis } from "./redis-checks.ts";
 import { checkRoles } from "./role-checks.ts";
+
+const FLEET_MS = 30_000;
+
+/** Commands wait for Redis without limit. */
+async function silence(): Promise<Finding[]> {
+  await sleep(FLEET_MS, undefined, { ref: false });
+  const message = `It has not answered in ${FLEET_MS / 1000} s. Check TASKYARD_REDIS_URL, and that Redis isn't loading or stuck.`;
+  return [{ subject: "redis", ...problem(message) }];
+}
 
 /** What would stop any other command is a finding here. */
 function refusal(subject: string, error: unknown): Finding {
@@ -25,7 +35,7 @@ async function checkFleet(config: Config | undefined, options: ProjectOptions): 
     // Reading the fleet takes a write, which such a Redis would keep waiting.
     if (!config || findings.some(({ status }) => status === "problem")) return findings;
     const [workers, runs] = await Promise.all([readWorkers(store), new DemandReader(store).read()]);
-    return [...findings, ...checkRoles(config, { workers, runs, embedded })];
+    return [...findings, ...(await checkRoles(config, { store, workers, runs, embedded }))];
   } finally {
     await store.close();
     await project.embedded?.release();
@@ -42,7 +52,9 @@ export async function diagnose(options: ProjectOptions): Promise<Diagnosis> {
     findings.push(refusal("config", error));
   }
   const [fleet, models] = await Promise.all([
-    checkFleet(config, options).catch((error: unknown) => [refusal("redis", error)]),
+    Promise.race([checkFleet(config, options), silence()]).catch((error: unknown) => [
+      refusal("redis", error),
+    ]),
     config ? checkModels(config) : [],
   ]);
   findings.push(...fleet, ...models);

@@ -79,7 +79,7 @@ async function askOwnModel(name: string, { chatModel }: Role): Promise<Verdict> 
 /** One tiny request for each model that a role uses. A role's own graph isn't run, since that could do anything. */
 export function checkModels(config: Config): Promise<Finding[]> {
   const asked = new Map<string, Promise<Finding>>();
-  for (const role of config.roles.values()) {
+  for (const role of [...config.roles.values(), config.mainAgent]) {
     const { model } = role.pinned;
     if (!model || role.runnable) continue;
     const key = `${model.name} ${model.kind === "gateway" ? model.endpoint : model.digest}`;

@@ -1,20 +1,22 @@
 import type { Config } from "../../shared/config/resolve.ts";
-import { type RunDemand, workersOf } from "../../shared/store/demand.ts";
+import { readWithdrawn, type RunDemand, workersOf } from "../../shared/store/demand.ts";
 import type { WorkerMember } from "../../shared/store/members.ts";
 import { needsOf, queueNameOf } from "../../shared/store/queues.ts";
+import type { Store } from "../../shared/store/store.ts";
 import { type Finding, ok, problem, type Verdict, warning } from "./finding.ts";
 
 export interface Staffing {
+  store: Store;
   workers: WorkerMember[];
   runs: RunDemand[];
   embedded: boolean;
 }
 
-function checkRole(
+async function checkRole(
   name: string,
   ownQueue: string | undefined,
-  { workers, runs, embedded }: Staffing,
-): Verdict {
+  { store, workers, runs, embedded }: Staffing,
+): Promise<Verdict> {
   const start = `"taskyard worker --roles ${name}"`;
   const stranded = runs
     .flatMap(({ simulated, roles }) => (simulated ? [] : roles))
@@ -28,27 +30,33 @@ function checkRole(
     );
   if (ownQueue === undefined) return ok("Workers with another config serve it.");
 
-  const serving = workersOf(ownQueue, workers).length;
-  if (serving > 0) return ok(`Served by ${serving} ${serving === 1 ? "worker" : "workers"}.`);
-  if (workers.some(({ queues }) => queues.includes(ownQueue)))
+  const serving = workersOf(ownQueue, workers);
+  const withdrawnIds = await readWithdrawn(store, ownQueue);
+  const withdrawn = serving.filter(({ id }) => withdrawnIds.includes(id));
+  if (withdrawn.length > 0) {
+    const names = withdrawn.map(({ pid, host }) => `process ${pid} on ${host}`).join(", ");
     return problem(
-      "Its workers have withdrawn from its model. Correct their key or endpoint, and restart them.",
+      `Its model last failed for ${names}. Run "taskyard doctor" there, correct the key or endpoint, and restart the worker.`,
     );
+  }
+  if (serving.length > 0)
+    return ok(`Served by ${serving.length} ${serving.length === 1 ? "worker" : "workers"}.`);
   if (embedded) return ok("No worker is running. A command that runs a script brings its own.");
   return warning(`No worker serves it, so a run with --no-worker would wait. Start one with ${start}.`);
 }
 
 /** The config's roles, and any other that a run is waiting for. */
-export function checkRoles(config: Config, staffing: Staffing): Finding[] {
+export function checkRoles(config: Config, staffing: Staffing): Promise<Finding[]> {
   const wanted = staffing.runs.flatMap(({ simulated, roles }) =>
     roles.flatMap(({ role, queue, backlog }) => (!simulated && queue && backlog > 0 ? role : [])),
   );
-  return [...new Set([...config.roles.keys(), ...wanted])].map((name) => {
+  const findings = [...new Set([...config.roles.keys(), ...wanted])].map(async (name) => {
     const pinned = config.roles.get(name)?.pinned;
     const verdict =
       pinned?.model === null
         ? problem("It has no model. Set `model` in the config, for the role or for all roles.")
-        : checkRole(name, pinned && queueNameOf(needsOf(pinned, false)), staffing);
+        : await checkRole(name, pinned && queueNameOf(needsOf(pinned, false)), staffing);
     return { subject: `role ${name}`, ...verdict };
   });
+  return Promise.all(findings);
 }

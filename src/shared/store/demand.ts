@@ -64,9 +64,14 @@ function roleDemands({ rows, queues }: Outline, counts: Counts, stored: string |
   });
 }
 
-/** The workers that would take a job from the queue. */
+/** The workers that have the queue's role, model and tools. */
 export function workersOf(queue: string, workers: WorkerMember[]): WorkerMember[] {
   return workers.filter(({ queues }) => queues.includes(queue));
+}
+
+/** The ids of the workers that have found their key or endpoint unusable for the queue's model. */
+export function readWithdrawn(store: Store, queue: string): Promise<string[]> {
+  return store.redis.hkeys(store.key(`withdrawn:${queue}`));
 }
 
 /** Reads only the unfinished runs, so its cost doesn't grow with the stored ones. */
