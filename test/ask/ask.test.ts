@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { ECHO_ROWS, role, tickets, ticketsCsv } from "../support/project.ts";
+import { hasTerminal, onTerminal } from "../support/terminal.ts";
 import { askProject, call, echo, LOOK_UP, script } from "./scripted-agent.ts";
 
 const files = { "tickets.csv": ticketsCsv(3) };
@@ -64,6 +65,41 @@ describe("taskyard ask", () => {
       stdout: "",
       stderr: expect.stringContaining("wrote no script"),
     });
+  });
+
+  test.skipIf(!hasTerminal)("on a terminal asks before each script, unless --yes", async () => {
+    const project = await askProject({
+      go: [script(`await ${echo("first")}`), script(`await ${echo("second")}`)],
+    });
+    const asking = onTerminal(project.directory, "ask", "go");
+    await asking.type(/code: .*first.*\[r\]eject/s, "r\r\r");
+    await asking.type(/code: .*second.*\[a\]pprove/s, "a\r");
+    expect(await asking.exitCode).toBe(0);
+    expect(project.taskRequests().map(({ user }) => user)).toEqual(["second"]);
+
+    expect(await onTerminal(project.directory, "ask", "go", "--yes").exitCode).toBe(0);
+    expect(project.taskRequests()).toHaveLength(3);
+  });
+
+  test.for([
+    [
+      "the Responses API, with no known price",
+      `config.models.main.api = "responses"; delete config.models.main.price;`,
+    ],
+    [
+      "a LangChain chat model",
+      `import { ChatOpenAI } from "@langchain/openai";
+      const { name, apiKey, baseUrl } = config.models.main;
+      config.model = new ChatOpenAI({ model: name, apiKey, configuration: { baseURL: baseUrl } });`,
+    ],
+  ])("holds a conversation over %s", async ([, code]) => {
+    const project = await askProject(
+      { one: [script(`const a = await ${echo("a")}`)], two: [script("a")] },
+      { code },
+    );
+    expect((await project.cli("ask", "one", "--thread", "t", "--json")).json().usage.inputTokens).toBe(300);
+    expect((await project.cli("ask", "two", "--thread", "t")).stdout).toBe("→ re: a\n");
+    expect(project.results()).toHaveLength(2);
   });
 
   test("--simulate reaches no endpoint, and says that no model read the request", async () => {

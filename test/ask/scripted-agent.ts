@@ -25,7 +25,8 @@ export async function askProject(turns: Record<string, Step[]>, options: Project
       if (!isMain(request)) return model(request);
       const turn = request.messages.slice(request.messages.findLastIndex(({ role }) => role === "user"));
       const step =
-        turns[turn[0]!.content]![turn.filter(({ role }) => role === "assistant").length] ?? repeatResult;
+        turns[turn[0]!.content.split("\n")[0]!]![turn.filter(({ role }) => role === "assistant").length] ??
+        repeatResult;
       return typeof step === "function" ? step(request) : step;
     },
   });

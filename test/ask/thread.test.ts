@@ -72,6 +72,20 @@ describe("a thread", () => {
     expect([after, later]).toEqual(["→ gone", "→ RE: A"]);
   });
 
+  test("that fills the context is summarised once, for later turns too", async () => {
+    const full = { text: "A long answer.", usage: { inputTokens: 5_000_000, outputTokens: 10 } };
+    const project = await askProject(
+      { one: [full], two: ["Second."], three: ["Third."] },
+      { model: () => "The gist." },
+    );
+    const yard = await project.open();
+    for (const request of ["one", "two", "three"]) await (await yard.start({ request, thread: "t" })).wait();
+    const shown = JSON.stringify(project.mainRequests().at(-1)!.messages.slice(1));
+    expect(shown).toMatch(/The gist.*Second.*three/);
+    expect(shown).not.toContain("A long answer.");
+    expect(project.taskRequests()).toHaveLength(1);
+  });
+
   test("has one turn at a time, and forgets one that was cancelled", async () => {
     const project = await askProject({ slow: [() => gate().opened.then(() => "Never.")], next: ["Done."] });
     const yard = await project.open();

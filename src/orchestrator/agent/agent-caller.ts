@@ -35,7 +35,15 @@ export class AgentCaller implements Caller {
     this.#ownership = ownership;
     this.signal = AbortSignal.any([lease.signal, this.#stop.signal]);
     const options = { simulated: spec.simulated, flush: () => this.#flush() };
-    this.budget = new RunBudget(lease.run, options).forRequests(MAIN_AGENT);
+    const purse = new RunBudget(lease.run, options);
+    const gate = purse.forRequests(MAIN_AGENT);
+    this.budget = {
+      // A resume may set a cap at any time. Without one, the model needs no price.
+      async reserve(request, caller) {
+        purse.capped = (await lease.write({})).budget.maxCostUsd !== undefined;
+        return (await gate.reserve(request, caller)) ?? (() => {});
+      },
+    };
     this.#stopPolling = repeat(
       POLL_MS,
       () => this.#giveUpWaitingIfStopped(),
