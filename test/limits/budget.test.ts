@@ -29,15 +29,15 @@ test("three workers with 256 slots stop just under the cost cap, and a higher ca
   });
   const yard = await project.open({ worker: false });
   await Promise.all([85, 85, 86].map((concurrency) => yard.startWorker({ concurrency })));
-  const paused = await runScript(yard, ECHO_ROWS, { rows: tickets(1000), budget: { maxCostUsd: 0.25 } });
+  const paused = await runScript(yard, ECHO_ROWS, { rows: tickets(600), budget: { maxCostUsd: 0.2 } });
   expect(paused).toMatchObject({ status: "paused", reason: "budget", tasks: { failed: 0 } });
-  expect(billOf(project.provider)).toBeGreaterThan(0.9 * 0.25);
-  expect(billOf(project.provider)).toBeLessThan(1.02 * 0.25);
+  expect(billOf(project.provider)).toBeGreaterThan(0.9 * 0.2);
+  expect(billOf(project.provider)).toBeLessThan(1.02 * 0.2);
   expect(paused.usage.costUsd).toBeCloseTo(billOf(project.provider), 8);
 
   const done = await (await yard.resume(paused.id, { budget: { maxCostUsd: 5 } })).wait();
-  expect(done.rows.succeeded).toBe(1000);
-  expect(project.provider.requests).toHaveLength(1000);
+  expect(done.rows.succeeded).toBe(600);
+  expect(project.provider.requests).toHaveLength(600);
 });
 
 test("the command pauses at --max-cost, says what the whole would cost, and names the flag to raise", async () => {

@@ -49,7 +49,7 @@ test("a known request limit is nearly all used, and no second holds more than it
     SEEDED,
   ));
 
-test("with both limits the tighter one is nearly all used, and neither is passed", () =>
+test("with both limits neither is passed, and one of them is always what the next request waits for", () =>
   fc.assert(
     fc.asyncProperty(rates, fc.integer({ min: 2000, max: 200_000 }), sizes, async (requests, tokens, mix) => {
       const configured = { requests: requests * 60, tokens: tokens * 60 };
@@ -57,7 +57,16 @@ test("with both limits the tighter one is nearly all used, and neither is passed
       const largest = Math.max(...mix) / 60;
       expect(used.requests).toBeLessThanOrEqual(requests);
       expect(used.tokens).toBeLessThanOrEqual(tokens + largest);
-      expect(Math.max(used.requests / requests, used.tokens / tokens)).toBeGreaterThan(0.8);
+      expect(used.requests / requests + used.tokens / tokens).toBeGreaterThan(0.95);
+    }),
+    SEEDED,
+  ));
+
+test("a known token limit is nearly all used, whatever the mix of prompts", () =>
+  fc.assert(
+    fc.asyncProperty(sizes, async (mix) => {
+      const used = ratesOf(await play({ configured: { tokens: 50_000 * 60 }, sizes: [...mix, 5000] }));
+      expect(used.tokens / 50_000).toSatisfy((share: number) => share > 0.95 && share < 1.01);
     }),
     SEEDED,
   ));

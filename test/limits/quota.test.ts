@@ -57,6 +57,16 @@ test("a limit in the headers is learnt, and wins over a higher one in the config
   ]);
 });
 
+test("a limit far out of reach is shown, and its use is still counted", async () => {
+  const headers = { "x-ratelimit-limit-requests": "60000000" };
+  const project = await createProject({ model: () => ({ text: "ok", headers }) });
+  const yard = await project.open();
+  expect((await runScript(yard, ECHO_ROWS, { rows: tickets(100) })).rows.succeeded).toBe(100);
+  const [{ requests }] = (await yard.quotas()) as [any];
+  expect(requests).toMatchObject({ limitPerMinute: 60_000_000, source: "headers" });
+  expect(requests.usedPerMinute).toBeGreaterThan(0);
+});
+
 test("429s with no Retry-After and no headers slow the fleet, and fail no task", async () => {
   const project = await createProject({
     model: limited(30),

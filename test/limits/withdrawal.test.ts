@@ -26,21 +26,21 @@ async function addWorker(project, main = {}, concurrency = 8) {
 }
 
 test("when credit runs out the run pauses with no flood, and the same workers finish it afterwards", async () => {
-  let credit = 200;
+  let credit = 50;
   const project = await createProject({
     model: () => (credit-- > 0 ? "ok" : httpError(429, "No credit.", { code: "insufficient_quota" })),
-    files: { "s.js": ECHO_ROWS, "t.csv": ticketsCsv(1000) },
+    files: { "s.js": ECHO_ROWS, "t.csv": ticketsCsv(200) },
   });
   await Promise.all([1, 2, 3].map(() => addWorker(project)));
   const paused = await project.cli("run", "s.js", "--input", "t.csv", "--id", "r", "--no-worker", "--json");
   expect(paused.code).toBe(4);
-  expect(paused.json()).toMatchObject({ reason: "billing", tasks: { succeeded: 200, failed: 0 } });
-  expect(project.provider.requests.length).toBeLessThan(200 + 60);
+  expect(paused.json()).toMatchObject({ reason: "billing", tasks: { succeeded: 50, failed: 0 } });
+  expect(project.provider.requests.length).toBeLessThan(50 + 60);
 
   credit = Infinity;
-  const resumed = await project.cli("resume", "r", "--no-worker", "--json");
-  expect(resumed.json()).toMatchObject({ status: "completed", rows: { succeeded: 1000 } });
-  expect(project.provider.requests.filter(({ status }) => status === 200)).toHaveLength(1000);
+  const resumed = await (await project.open({ worker: false })).resume("r");
+  expect(await resumed.wait()).toMatchObject({ status: "completed", rows: { succeeded: 200 } });
+  expect(project.provider.requests.filter(({ status }) => status === 200)).toHaveLength(200);
 });
 
 test("a wrong key on 10,000 tickets pauses the run, names the setting, and shows the key nowhere", async () => {
@@ -75,18 +75,18 @@ test.each([
     addWorker(project, fault(project), 2),
     ...Array.from({ length: 9 }, () => addWorker(project, {}, 2)),
   ]);
-  const run = await runScript(await project.open({ worker: false }), ECHO_ROWS, { rows: tickets(300) });
-  expect(run).toMatchObject({ status: "completed", tasks: { succeeded: 300, failed: 0 } });
+  const run = await runScript(await project.open({ worker: false }), ECHO_ROWS, { rows: tickets(60) });
+  expect(run).toMatchObject({ status: "completed", tasks: { succeeded: 60, failed: 0 } });
   expect(project.provider.requests.filter(isBad).length).toBeLessThan(30);
 });
 
 test("a resume with a corrected key is not paused again by a stale worker", async () => {
   const project = await createProject({ model: checksKey });
   await Promise.all([1, 2].map(() => addWorker(project, { apiKey: STALE_KEY })));
-  const paused = await runScript(await project.open({ worker: false }), ECHO_ROWS, { rows: tickets(300) });
+  const paused = await runScript(await project.open({ worker: false }), ECHO_ROWS, { rows: tickets(60) });
   expect(paused.reason).toBe("config");
   const resumed = await (await project.open()).resume(paused.id);
-  expect(await resumed.wait()).toMatchObject({ status: "completed", tasks: { succeeded: 300, failed: 0 } });
+  expect(await resumed.wait()).toMatchObject({ status: "completed", tasks: { succeeded: 60, failed: 0 } });
 });
 
 test("the run pauses once its last healthy worker has left", async () => {

@@ -32,7 +32,7 @@ export interface QuotaTicket {
 /**
  * This process's end of one model's limiter, whose rules are in `quota-rules.lua`. Times are `performance.now()`.
  *
- * - While the model has no limit, requests go at once and are reported afterwards.
+ * - While the model has no limit within reach, requests go at once and are reported afterwards.
  * - Otherwise each is booked for a moment of its own, in batches, in the order in which they came.
  */
 export class ModelQuota {

@@ -28,7 +28,7 @@ export interface Booking {
   waitsMs: number[];
   /** When the next request could start. */
   readyInMs: number;
-  /** Between two typical requests. 0 if the model has no limit. */
+  /** Between two typical requests. 0 if the model has no limit within reach. */
   gapMs: number;
 }
 

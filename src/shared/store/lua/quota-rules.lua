@@ -12,6 +12,8 @@ local CREDIT_MS = { requests = 10, tokens = 50 }
 local PAY_FIRST_MS = 1000
 -- Only a caller's first booking may lie further ahead. So workers take turns, and a new rate applies at once.
 local HORIZON_MS = 250
+-- A limit of 5,000 requests a second is beyond a fleet's bursts, and needs no pacing while half of it is unused.
+local AMPLE_GAP_MS = 0.2
 -- Until a model's first reply, which may state its limits, the pace starts here and keeps doubling.
 local COLD_RATE, COLD_DOUBLING_MS, COLD_MS = 2400, 200, 2000
 
@@ -202,8 +204,17 @@ local function book(model, sizes, now)
   return waits
 end
 
--- When a request of the typical size could next start, and how far apart such requests are.
+local function isHalfUnused(axis, now)
+  return msFor(axis, math.max(axis.used, axis.usedBefore), now) < PERIOD_MS / 2
+end
+
+-- When a request of the typical size could next start, and how far apart such requests are: 0 if they need no pacing.
 local function outlook(model, typicalTokens, now)
   local readyAt = math.max(now, model.heldUntil, model.requests.paidUntil, model.tokens.paidUntil)
-  return readyAt - now, math.max(requestGapMs(model, now), msFor(model.tokens, typicalTokens, now))
+  local gapMs = math.max(requestGapMs(model, now), msFor(model.tokens, typicalTokens, now))
+  local ample = gapMs < AMPLE_GAP_MS and isHalfUnused(model.requests, now) and isHalfUnused(model.tokens, now)
+  if ample and readyAt < now + HORIZON_MS then
+    return 0, 0
+  end
+  return readyAt - now, gapMs
 end
