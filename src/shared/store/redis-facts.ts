@@ -22,7 +22,7 @@ export async function readRedisFacts({ redis }: Store): Promise<RedisFacts> {
     version: info.get("valkey_version") ?? info.get("redis_version") ?? "0",
     replica: info.get("role") === "slave",
     appendOnly: info.get("aof_enabled") === "1",
-    appendFsync: Object.values(fsync as Record<string, string>).at(-1),
+    appendFsync: fsync[1],
     savingFails: [info.get("aof_last_write_status"), info.get("rdb_last_bgsave_status")].includes("err"),
     usedBytes: Number(info.get("used_memory")),
     limitBytes: Number(info.get("maxmemory")) || Number(info.get("total_system_memory") ?? 0),
