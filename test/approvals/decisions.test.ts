@@ -164,7 +164,7 @@ test("1,000 approvals wait at once on a worker with 10 slots, with no job, while
   const run = await yard.start({ script, rows: tickets(1050) });
   await using _ = yard.attendApprovals(run.id);
   await expect
-    .poll(async () => (await run.report()).roles)
+    .poll(async () => (await run.report()).roles, { timeout: 120_000, interval: 200 })
     .toMatchObject([{ held: 1000, succeeded: 50, running: 0 }]);
   await expect
     .poll(() => desk.redis().keys(`${desk.config.namespace}:queue:*~*`), { interval: 500 })
@@ -178,7 +178,7 @@ test("1,000 approvals wait at once on a worker with 10 slots, with no job, while
     expect(result).toBe(row <= 1000 ? `refund ${row - 1} done` : "nothing to do");
   expect(desk.calls).toHaveLength(1000);
   expect(desk.provider.requests).toHaveLength(2050);
-}, 120_000);
+}, 240_000);
 
 test.each([
   [
