@@ -1,7 +1,10 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { ECHO_ROWS, role, tickets, ticketsCsv } from "../support/project.ts";
 import { hasTerminal, onTerminal } from "../support/terminal.ts";
 import { askProject, call, echo, LOOK_UP, script } from "./scripted-agent.ts";
+
+// Some of these start the command several times in a row.
+vi.setConfig({ testTimeout: 180_000 });
 
 const files = { "tickets.csv": ticketsCsv(3) };
 const INPUT = ["--input", "tickets.csv"];

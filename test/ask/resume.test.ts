@@ -1,6 +1,9 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { ECHO_ROWS, gate, ticketsCsv } from "../support/project.ts";
 import { askProject, call, echo, repeatResult, script } from "./scripted-agent.ts";
+
+// Some of these start the command several times in a row.
+vi.setConfig({ testTimeout: 180_000 });
 
 describe("an ask that is stopped", () => {
   test("by a kill in a script, and another in a model call, pays only for what was in flight", async () => {

@@ -1,6 +1,9 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { gate, role, ticketsCsv } from "../support/project.ts";
 import { askProject, call, echo, script, toolResults } from "./scripted-agent.ts";
+
+// Some of these start the command several times in a row.
+vi.setConfig({ testTimeout: 180_000 });
 
 const DEFINE = script(`const kept = await ${echo("a")}; function shout() { return kept.toUpperCase() }`);
 const USE = script(`typeof shout === "function" ? shout() : "gone"`);
@@ -18,15 +21,15 @@ describe("a thread", () => {
       { files: { "t.csv": ticketsCsv(2) } },
     );
     await project.cli("ask", "one", "--thread", "t", "--input", "t.csv", "--id", "a");
-    expect((await project.cli("delete", "a")).code).toBe(0);
+    const yard = await project.open();
+    await (await yard.run("a")).delete();
     const second = await project.cli("ask", "two", "--thread", "t", "--json");
     expect(second.json().tasks).toMatchObject({ total: 1, succeeded: 1 });
     const [drawnFirst, drawnAgain] = project.results().map((text) => text.split("\n")[0]);
     expect(drawnAgain).toBe(drawnFirst);
 
-    expect((await project.cli("ask", "three", "--thread", "t")).stdout).toBe(
-      '→ ["re: more","re: ticket 0","re: ticket 1"]\n',
-    );
+    const third = async () => (await (await yard.start({ request: "three", thread: "t" })).wait()).result;
+    expect(await third()).toBe('→ ["re: more","re: ticket 0","re: ticket 1"]');
     expect(project.mainRequests().at(-1)!.messages).toContainEqual({
       role: "assistant",
       content: "First answer.",
@@ -34,7 +37,7 @@ describe("a thread", () => {
     expect(project.taskRequests()).toHaveLength(3);
 
     expect((await project.cli("delete", "--thread", "t")).code).toBe(0);
-    expect((await project.cli("ask", "three", "--thread", "t")).stdout).toContain("seen is not defined");
+    expect(await third()).toContain("seen is not defined");
     expect(project.results()).toHaveLength(1);
   });
 
