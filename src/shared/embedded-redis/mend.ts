@@ -14,8 +14,10 @@ export async function mendAppendOnlyFile(
 ): Promise<void> {
   const unreachable = ["--port", "0", "--unixsocket", "mend.sock", "--unixsocketperm", "600"];
   const settings = ["--dir", folder, "--save", "", "--appendonly", "yes", "--aof-load-truncated", "yes"];
+  // A rewrite would start a new file, and Redis mends only the last one.
+  const noRewrite = ["--auto-aof-rewrite-percentage", "0"];
   for (let load = 0; load < 2; load++) {
-    const server = spawnServer(command, [...settings, ...unreachable], keepOpenFd);
+    const server = spawnServer(command, [...settings, ...noRewrite, ...unreachable], keepOpenFd);
     await server.ready;
     await server.stop();
   }
