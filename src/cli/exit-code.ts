@@ -1,11 +1,13 @@
+import { lacksWork } from "../display/outcome-text.ts";
 import type { RunSummary } from "../index.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, partial: 3, paused: 4, interrupted: 130 } as const;
 
-export function exitCodeOf({ status, reason, tasks, rows }: RunSummary): number {
+export function exitCodeOf(summary: RunSummary): number {
+  const { status, reason } = summary;
   switch (status) {
     case "completed":
-      return tasks.failed - (tasks.madeGood ?? 0) + rows.failed + rows.notRun > 0 ? EXIT.partial : EXIT.ok;
+      return lacksWork(summary) ? EXIT.partial : EXIT.ok;
     case "failed":
     case "cancelled":
       return EXIT.failed;

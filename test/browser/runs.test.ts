@@ -77,6 +77,7 @@ test("failures are grouped by cause, and a retry pays only for what failed", asy
   const { page, project, finish, goTo, card, button, link, main, status } = await visit(desk);
   await finish("monday", TRIAGE, { rows: deskTickets(9) });
   await goTo("#/runs/monday");
+  await shown(status).toBe("completed in part");
   await shown(card("Failures, by cause")).toContain("1 task refused in support");
   await link("See the first").first().click();
   await shown(card("Description")).toContain("Something forbidden");

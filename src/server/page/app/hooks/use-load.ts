@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { get } from "../api/request.ts";
 
 /** A slow load is repeated seldom, so an open page costs the server little. */
-const REST_PER_MS_LOADING = 10;
+const REST_PER_MS_LOADING = 3;
 const RETRY_MS = 3000;
 
 export interface Loading<Value> {

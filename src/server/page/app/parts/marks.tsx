@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
 import { duration } from "../../../../display/figures.ts";
+import { lacksWork } from "../../../../display/outcome-text.ts";
+import type { RunSummary } from "../../../../index.ts";
 
 export type Tone = "good" | "bad" | "warn" | "busy" | "idle";
 
@@ -49,4 +51,10 @@ export function When({ atMs }: { atMs: number }): VNode {
       {ageMs < 60_000 ? "just now" : ageMs < DAY_MS ? `${duration(ageMs)} ago` : exact}
     </time>
   );
+}
+
+export function RunStatus({ summary }: { summary: RunSummary }): VNode {
+  if (summary.status === "completed" && lacksWork(summary))
+    return <span class="status warn">completed in part</span>;
+  return <Status status={summary.status} reason={summary.reason} />;
 }

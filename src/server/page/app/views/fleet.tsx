@@ -30,15 +30,12 @@ function Workers({ workers }: Fleet): VNode {
   }
   return (
     <Table label="Workers" headings={["Worker", "Host", "Slots in use"]} figures={["Process", "Queues"]}>
-      {workers.map(({ id, host, pid, simulated, queues, active, concurrency, withdrawn }) => (
+      {workers.map(({ id, host, pid, simulated, queues, active, concurrency }) => (
         <tr key={id}>
           <td>
             <div class="line">
               <code>{id}</code>
               {simulated && <Simulated />}
-              {Object.keys(withdrawn ?? {}).length > 0 && (
-                <span class="status bad">its key or endpoint is refused</span>
-              )}
             </div>
           </td>
           <td>{host}</td>

@@ -126,7 +126,7 @@ export function NewRunView({ project }: { project?: ProjectInfo }): VNode {
                 type="checkbox"
                 defaultChecked={project?.simulate}
                 disabled={project?.simulate}
-                key={project?.simulate}
+                key={project?.simulate ? "always" : "optional"}
               />
               Simulate the model, and spend nothing
             </label>

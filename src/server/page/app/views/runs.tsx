@@ -6,7 +6,7 @@ import { useGet } from "../hooks/use-load.ts";
 import { PAGE_ITEMS } from "../hooks/use-search.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Heading, Table } from "../parts/layout.tsx";
-import { Bar, Simulated, Status, When } from "../parts/marks.tsx";
+import { Bar, RunStatus, Simulated, When } from "../parts/marks.tsx";
 import { Pager } from "../parts/pager.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { elapsedMs, progressOf } from "./run/progress.ts";
@@ -14,7 +14,7 @@ import { elapsedMs, progressOf } from "./run/progress.ts";
 const REFRESH_MS = 1000;
 
 function RunLine({ report }: { report: RunReport }): VNode {
-  const { id, status, reason, simulated, usage } = report.summary;
+  const { id, simulated, usage } = report.summary;
   const { unit, total, succeeded, failed } = progressOf(report);
   const tookMs = elapsedMs(report);
   return (
@@ -27,7 +27,7 @@ function RunLine({ report }: { report: RunReport }): VNode {
         <small>{excerpt(report.request ?? report.scriptName, 48)}</small>
       </td>
       <td>
-        <Status status={status} reason={reason} />
+        <RunStatus summary={report.summary} />
       </td>
       <td class="meter">
         <Bar total={total} parts={{ good: succeeded, bad: failed }} />

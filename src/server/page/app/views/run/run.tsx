@@ -5,7 +5,7 @@ import type { RunReport } from "../../../../../index.ts";
 import { type Address, runLink } from "../../address.ts";
 import { useReport } from "../../hooks/use-report.ts";
 import { Heading } from "../../parts/layout.tsx";
-import { Simulated, Status, When } from "../../parts/marks.tsx";
+import { RunStatus, Simulated, When } from "../../parts/marks.tsx";
 import { Loaded, NotFound, Notice } from "../../parts/states.tsx";
 import { Tab } from "../../parts/top-bar.tsx";
 import { Actions } from "./actions.tsx";
@@ -53,7 +53,7 @@ export function RunView({ id, address: { segments, query } }: { id: string; addr
     if (tab === "tasks" && item) return <TaskView report={report} seq={Number(item)} />;
     if (tab === "rows" && item) return <RowView report={report} row={Number(item)} />;
     const { View } = TABS[tab as keyof typeof TABS];
-    const { status, reason, simulated } = report.summary;
+    const { status, simulated } = report.summary;
     return (
       <>
         <Heading
@@ -62,7 +62,7 @@ export function RunView({ id, address: { segments, query } }: { id: string; addr
           badges={
             <>
               <span role="status" aria-label="Status">
-                <Status status={status} reason={reason} />
+                <RunStatus summary={report.summary} />
               </span>
               {simulated && <Simulated />}
             </>
