@@ -179,11 +179,11 @@ describe("a column's distinct values", () => {
     return distinct;
   }
 
-  test("are counted exactly while they are few", () => {
+  test("are counted exactly while they are few", async () => {
     const property = fc.property(fc.array(fc.string(), { maxLength: 300 }), (values) => {
       expect(counted([...values, ...values])).toMatchObject({ exact: true, count: new Set(values).size });
     });
-    fc.assert(property, { seed: 1 });
+    await fc.assert(property, { seed: 1 });
   });
 
   test.for([3000, 50_000, 500_000])("are estimated within a tenth at %i", (length) => {
