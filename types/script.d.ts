@@ -1,0 +1,113 @@
+// The globals of a Taskyard script. To use them, start the script with:
+// /// <reference types="taskyard/script" />
+
+declare namespace TaskyardScript {
+  /** A row of the input. A file's cells are text, and a repeated column is an array. */
+  type Row = Record<string, any>;
+
+  /** Any JSON Schema, whatever its root. */
+  type Schema = object | boolean;
+
+  type TaskOptions = {
+    /** What to do. The subagent sees nothing else of the script. */
+    description: string;
+    /** A name for display. */
+    label?: string;
+  } & (
+    | {
+        /** The role. */
+        subagentType: string;
+      }
+    | { subagent_type: string }
+  );
+
+  type SchemaOption<S> =
+    | {
+        /** A JSON Schema that the answer must pass. */
+        responseSchema: S;
+      }
+    | { response_schema: S };
+
+  /** The value that passes a schema, as far as its literal type tells. Otherwise `any`. */
+  type Answer<S> = S extends { enum: readonly (infer Choice)[] }
+    ? Choice
+    : S extends { type: "array"; items: infer Item }
+      ? Answer<Item>[]
+      : S extends { type: "object"; properties: infer Properties }
+        ? Fields<Properties, S extends { required: readonly (infer Name)[] } ? Name : never>
+        : S extends { type: infer Name extends keyof Scalars }
+          ? Scalars[Name]
+          : any;
+
+  type Fields<Properties, Required> = {
+    -readonly [Name in keyof Properties & Required]: Answer<Properties[Name]>;
+  } & { -readonly [Name in Exclude<keyof Properties, Required>]?: Answer<Properties[Name]> };
+
+  interface Scalars {
+    string: string;
+    number: number;
+    integer: number;
+    boolean: boolean;
+    null: null;
+  }
+
+  type FailureCode =
+    | "invalid_output"
+    | "refused"
+    | "truncated"
+    | "context_length"
+    | "timeout"
+    | "step_limit"
+    | "provider_error"
+    | "agent_error"
+    | "worker_lost";
+}
+
+/** Runs one fresh subagent, and resolves to its final text. Two identical calls are two tasks. */
+declare function task(
+  options: TaskyardScript.TaskOptions & { responseSchema?: undefined; response_schema?: undefined },
+): Promise<string>;
+/** Runs one fresh subagent, and resolves to a value that has passed the schema. */
+declare function task<const S extends TaskyardScript.Schema>(
+  options: TaskyardScript.TaskOptions & TaskyardScript.SchemaOption<S>,
+): Promise<TaskyardScript.Answer<S>>;
+
+/** Streams the input through `fn`, and stores each row's value or error. `index` counts from 0. */
+declare function mapRows<Row = TaskyardScript.Row>(
+  fn: (row: Row, index: number) => unknown,
+): Promise<{ total: number; succeeded: number; failed: number }>;
+
+/** Resolves to the whole input, which must fit in the script's memory. */
+declare function readRows<Row = TaskyardScript.Row>(): Promise<Row[]>;
+
+/** The tools listed in `interpreter.ptc`, in camelCase. Each resolves to its result as text. */
+declare const tools: Record<string, (args?: unknown) => Promise<string>>;
+
+/** What a failed task rejects with. */
+declare class TaskError extends Error {
+  code: TaskyardScript.FailureCode;
+  subagentType: string;
+  taskId: string;
+}
+
+// These merge with the DOM's and Node's declarations, which an editor may load too.
+
+declare function setTimeout<Args extends unknown[]>(
+  callback: (...args: Args) => unknown,
+  delayMs?: number,
+  ...args: Args
+): number;
+declare function clearTimeout(id: number | undefined): void;
+
+interface Console {
+  log(...values: unknown[]): void;
+  info(...values: unknown[]): void;
+  debug(...values: unknown[]): void;
+  warn(...values: unknown[]): void;
+  error(...values: unknown[]): void;
+  trace(...values: unknown[]): void;
+  dir(value: unknown): void;
+  table(value: unknown): void;
+  assert(holds: unknown, ...values: unknown[]): void;
+}
+declare var console: Console;
