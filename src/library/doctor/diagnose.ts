@@ -30,8 +30,10 @@ async function checkFleet(config: Config | undefined, options: ProjectOptions): 
   const { store } = project;
   const embedded = project.embedded !== undefined;
   try {
-    const facts = await readRedisFacts(store);
-    const findings = checkRedis(facts, embedded).map((verdict) => ({ subject: "redis", ...verdict }));
+    const findings = (await readRedisFacts(store)).flatMap((facts) => {
+      const subject = facts.node ? `redis ${facts.node}` : "redis";
+      return checkRedis(facts, embedded).map((verdict) => ({ subject, ...verdict }));
+    });
     // Reading the fleet takes a write, which such a Redis would keep waiting.
     if (!config || findings.some(({ status }) => status === "problem")) return findings;
     const [workers, runs] = await Promise.all([readWorkers(store), new DemandReader(store).read()]);

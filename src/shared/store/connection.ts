@@ -1,78 +1,115 @@
+import type { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Redis, RedisOptions } from "ioredis";
+import type { Redis } from "ioredis";
 import { messageOf, UsageError } from "../errors.ts";
-import { ResendingRedis } from "./resending-redis.ts";
+import {
+  clusterClient,
+  type Connection,
+  hostClient,
+  mastersOf,
+  RETRY_MS,
+  sentinelClient,
+  socketClient,
+} from "./clients.ts";
+import { parseRedisUrl, type RedisUrl } from "./redis-url.ts";
 
 /** `password` serves where the URL has none, and needs no escaping. */
 export type RedisAddress = { url: string; password?: string } | { socketPath: string };
 export type Notify = (message: string) => void;
 
-const RETRY_MS = 500;
-
 /** Replies that mean "not now". A command that got one has changed nothing. */
 const PASSING_REFUSAL = /\b(OOM|LOADING|BUSY|READONLY|MISCONF|NOREPLICAS|MASTERDOWN|CLUSTERDOWN|TRYAGAIN)\b/;
 
-const OPTIONS = {
-  lazyConnect: true,
-  enableAutoPipelining: true,
-  // Commands wait through an outage of any length.
-  maxRetriesPerRequest: null,
-  retryStrategy: (attempt: number): number => Math.min(attempt * 50, RETRY_MS),
-  keepAlive: 10_000,
-  disconnectTimeout: 0,
-} satisfies RedisOptions;
+const FIXES: [cause: RegExp, fix: string][] = [
+  [/sentinels.*(NOAUTH|WRONGPASS)/, "Give the Sentinels' own password in the URL, as ?sentinelPassword=."],
+  [/NOAUTH|WRONGPASS/, "Correct the password, in TASKYARD_REDIS_PASSWORD or in the URL."],
+  [/altnames/, "Use the certificate's host name in TASKYARD_REDIS_URL, and have nodes announce theirs."],
+  [/certificate/, "For a private CA, name its certificate in NODE_EXTRA_CA_CERTS."],
+  [/sentinels/, "Check the Sentinels' addresses and the master's name in TASKYARD_REDIS_URL."],
+  [/SELECT/, "Take the database number out of TASKYARD_REDIS_URL, and set a namespace in the config."],
+  [/Cluster/, 'Check it with "redis-cli --cluster check", and that this machine can reach every master.'],
+  [/^/, "Start it, or correct TASKYARD_REDIS_URL, which begins with rediss:// for TLS."],
+];
 
-/** The address without its password. */
-function describe(address: RedisAddress): string {
-  if ("socketPath" in address) return "the embedded Redis";
-  const url = URL.parse(address.url);
-  if (!url || !/^rediss?:$/.test(url.protocol)) {
-    throw new UsageError(
-      "TASKYARD_REDIS_URL is not a Redis URL. Write it as redis://[:password@]host:port or rediss://...",
-    );
-  }
-  return `Redis at ${url.host}`;
-}
-
-function withPassword(text: string, password = ""): string {
-  const url = new URL(text);
-  url.password ||= encodeURIComponent(password);
-  return url.href;
-}
-
-function fixFor(cause: string): string {
-  if (/NOAUTH|WRONGPASS/.test(cause))
-    return "Correct the password, in TASKYARD_REDIS_PASSWORD or in the URL.";
-  if (/altnames/.test(cause)) return "Use the certificate's host name in TASKYARD_REDIS_URL.";
-  if (/certificate/.test(cause)) return "For a private CA, name its certificate in NODE_EXTRA_CA_CERTS.";
-  return "Start it, or correct TASKYARD_REDIS_URL, which begins with rediss:// for TLS.";
-}
-
-export async function connect(address: RedisAddress, notify: Notify): Promise<Redis> {
-  const name = describe(address);
-  const redis =
-    "url" in address
-      ? new ResendingRedis(withPassword(address.url, address.password), OPTIONS)
-      : new ResendingRedis({ ...OPTIONS, path: address.socketPath });
-  try {
-    await new Promise((resolve, reject) => {
-      redis.on("error", reject).once("ready", resolve);
-      redis.connect().catch(reject);
-    });
-    await refuseEviction(redis, name);
-  } catch (error) {
-    redis.disconnect();
+export async function connect(address: RedisAddress, notify: Notify): Promise<Connection> {
+  const url = "url" in address ? parseRedisUrl(address.url, address.password) : address.socketPath;
+  const name = typeof url === "string" ? "the embedded Redis" : `Redis at ${url.label}`;
+  const clients: Connection[] = [];
+  const open: Open = async (client) => {
+    clients.push(client);
+    await untilReady(client);
+    return client;
+  };
+  const redis = await reach(url, name, open).catch((error: unknown) => {
+    for (const client of clients) client.disconnect();
     if (error instanceof UsageError) throw error;
-    const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-    throw new UsageError(`Can't use ${name}: ${cause}. ${fixFor(cause)}`);
-  }
+    const cause = causeOf(error);
+    throw new UsageError(`Can't use ${name}: ${cause}. ${FIXES.find(([sign]) => sign.test(cause))![1]}`);
+  });
+  for (const client of clients) if (client !== redis) client.disconnect();
   announceOutages(redis, name, notify);
-  if ("url" in address) redis.on("ready", () => void rewriteAfterRestart(redis).catch(() => {}));
+  if (typeof url !== "string") rewriteAfterRestarts(redis);
   return redis;
 }
 
-async function refuseEviction(redis: Redis, name: string): Promise<void> {
-  const policy = /^maxmemory_policy:(\S+)/m.exec(await redis.info("memory"))?.[1] ?? "noeviction";
+function causeOf(error: unknown): string {
+  if (error instanceof AggregateError) return causeOf(error.errors[0]);
+  return messageOf(error)
+    .replace(/are unreachable. Retrying from scratch after \d+ms/, "failed to name a master")
+    .replace(/\.$/, "");
+}
+
+function untilReady(client: Connection): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    (client as EventEmitter).on("error", reject).once("ready", resolve);
+    client.connect().catch(reject);
+  });
+}
+
+type Open = (client: Connection) => Promise<Connection>;
+
+/** The first host that answers tells what kind of Redis this is. */
+async function reach(url: RedisUrl | string, name: string, open: Open): Promise<Connection> {
+  const candidates =
+    typeof url === "string"
+      ? [socketClient(url)]
+      : url.sentinel
+        ? [sentinelClient(url, url.sentinel)]
+        : url.hosts.map((host) => hostClient(url, host));
+  const first = await Promise.any(candidates.map(open));
+  const info = await first.info();
+  if (/^(redis|server)_mode:sentinel/m.test(info))
+    throw new UsageError(
+      `${name} is a Sentinel. Write TASKYARD_REDIS_URL as redis+sentinel://host:port/master.`,
+    );
+  if (typeof url !== "string" && /^cluster_enabled:1/m.test(info)) return reachCluster(url, first, open);
+  if (candidates.length > 1)
+    throw new UsageError(
+      `${name} is no Cluster. Name one host in TASKYARD_REDIS_URL, or use redis+sentinel://.`,
+    );
+  refuseEviction(info, name);
+  return first;
+}
+
+async function reachCluster(url: RedisUrl, seed: Connection, open: Open): Promise<Connection> {
+  if (url.db !== 0) throw new Error("a Cluster has no SELECT");
+  if (!/^cluster_state:ok/m.test(await seed.cluster("INFO"))) throw new Error("the Cluster is down");
+  const cluster = await open(clusterClient(url));
+  const checks = mastersOf(cluster).map(async (master) => {
+    const node = `${master.options.host}:${master.options.port}`;
+    let cause: unknown;
+    master.once("error", (error) => (cause = error));
+    const info = await master.info("memory").catch((error: unknown) => {
+      throw new Error(`the Cluster's master ${node} failed: ${causeOf(cause ?? error)}`);
+    });
+    refuseEviction(info, `Redis at ${node}`);
+  });
+  await Promise.all(checks);
+  return cluster;
+}
+
+function refuseEviction(info: string, name: string): void {
+  const policy = /^maxmemory_policy:(\S+)/m.exec(info)?.[1] ?? "noeviction";
   if (policy === "noeviction") return;
   throw new UsageError(
     `${name} evicts keys (maxmemory-policy is ${policy}), which would lose answers. Set maxmemory-policy to noeviction.`,
@@ -83,20 +120,30 @@ async function refuseEviction(redis: Redis, name: string): Promise<void> {
  * A Redis that starts from a file cut short leaves half a transaction in it, and applies that at its next start.
  * Rewriting the file removes it. A hosted Redis may forbid this, and then looks after its own files.
  */
-async function rewriteAfterRestart(redis: Redis): Promise<void> {
-  if (/^aof_enabled:1.*^aof_rewrites:0/ms.test(await redis.info("persistence"))) await redis.bgrewriteaof();
+function rewriteAfterRestarts(redis: Connection): void {
+  const rewrite = async (node: Redis): Promise<void> => {
+    if (/^aof_enabled:1.*^aof_rewrites:0/ms.test(await node.info("persistence"))) await node.bgrewriteaof();
+  };
+  const watch = (node: Redis): unknown => node.on("ready", () => void rewrite(node).catch(() => {}));
+  mastersOf(redis).forEach(watch);
+  (redis as EventEmitter).on("+node", watch);
 }
 
-function announceOutages(redis: Redis, name: string, notify: Notify): void {
+/** A connection that returns at the first attempt is not worth a word. */
+function announceOutages(redis: EventEmitter, name: string, notify: Notify): void {
+  let attempts = 0;
   let away = false;
-  redis.on("reconnecting", () => {
+  function leave(): void {
     if (!away) notify(`Lost the connection to ${name}. Waiting for it to return.`);
     away = true;
-  });
-  redis.on("ready", () => {
+  }
+  function comeBack(): void {
     if (away) notify(`Connected to ${name} again.`);
     away = false;
-  });
+    attempts = 0;
+  }
+  redis.on("reconnecting", () => ++attempts > 1 && leave());
+  redis.on("away", leave).on("ready", comeBack).on("back", comeBack);
 }
 
 /** Repeats a write for as long as Redis refuses it for a reason that passes, such as being full. */

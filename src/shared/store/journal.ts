@@ -1,5 +1,6 @@
-import type { Redis } from "ioredis";
+import { messageOf } from "../errors.ts";
 import type { JsonText } from "../json.ts";
+import type { Connection } from "./clients.ts";
 import { SupersededError } from "./lease.ts";
 import type { RunKeys } from "./run-keys.ts";
 
@@ -44,10 +45,16 @@ export function decodeEntry(id: string, text: string): Entry {
 
 type StreamEntries = [id: string, fields: string[]][];
 
+/** A master that is demoted ends the reads that wait on it. */
+function noneIfDemoted(error: unknown): StreamEntries {
+  if (messageOf(error).startsWith("UNBLOCKED")) return [];
+  throw error;
+}
+
 /** Reads a run's journal in order, and notices when Redis has lost an entry that was already read. */
 export class JournalReader {
   readonly #run: RunKeys;
-  readonly #connection: Redis;
+  readonly #connection: Connection;
   #lastId: string;
   #blocked = false;
 
@@ -77,7 +84,7 @@ export class JournalReader {
       key,
       this.#lastId,
     );
-    const entries = await this.#accept(reply.then((streams) => streams?.[0]?.[1] ?? []));
+    const entries = await this.#accept(reply.then((streams) => streams?.[0]?.[1] ?? [], noneIfDemoted));
     this.#blocked = false;
     return entries;
   }

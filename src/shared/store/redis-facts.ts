@@ -1,7 +1,11 @@
+import type { Redis } from "ioredis";
+import { mastersOf } from "./clients.ts";
 import type { Store } from "./store.ts";
 
 /** What a Redis says of itself. */
 export interface RedisFacts {
+  /** Its address, if it is one of a Cluster's masters. */
+  node?: string;
   product: "Redis" | "Valkey";
   version: string;
   replica: boolean;
@@ -14,7 +18,17 @@ export interface RedisFacts {
   limitBytes: number;
 }
 
-export async function readRedisFacts({ redis }: Store): Promise<RedisFacts> {
+/** Of each master. */
+export function readRedisFacts({ redis }: Store): Promise<RedisFacts[]> {
+  return Promise.all(
+    mastersOf(redis).map(async (master) => ({
+      node: master === redis ? undefined : `${master.options.host}:${master.options.port}`,
+      ...(await factsOf(master)),
+    })),
+  );
+}
+
+async function factsOf(redis: Redis): Promise<RedisFacts> {
   const [text, fsync] = await Promise.all([redis.info(), redis.config("GET", "appendfsync").catch(() => [])]);
   const info = new Map(text.matchAll(/^(\w+):(.*)$/gm).map(([, name, value]) => [name!, value!]));
   return {

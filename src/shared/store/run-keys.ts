@@ -1,4 +1,4 @@
-import type { Redis } from "ioredis";
+import type { Connection } from "./clients.ts";
 import type { Argument, Store } from "./store.ts";
 
 /** Every key of a run, so that deleting it leaves none behind. */
@@ -67,7 +67,7 @@ export class RunKeys {
     this.id = id;
   }
 
-  get redis(): Redis {
+  get redis(): Connection {
     return this.store.redis;
   }
 

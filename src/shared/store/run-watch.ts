@@ -1,3 +1,4 @@
+import { duplicate } from "./clients.ts";
 import type { RunKeys } from "./run-keys.ts";
 import { isActive } from "./run-state.ts";
 import type { Store } from "./store.ts";
@@ -25,19 +26,20 @@ export async function watchQueuedRuns(
   store: Store,
   listener: { onQueued(id: string): void; onGap(): void },
 ): Promise<() => void> {
-  const connection = store.redis.duplicate({ enableAutoPipelining: false, autoResubscribe: false });
+  const connection = duplicate(store.redis, "listening");
   const subscribe = (): Promise<unknown> => connection.subscribe(store.key(QUEUED_CHANNEL));
-  connection.on("error", () => {}).on("message", (_: string, id: string) => listener.onQueued(id));
+  connection.on("message", (_: string, id: string) => listener.onQueued(id));
   await subscribe().catch(() =>
     store.notify(
       `Redis refuses the channel ${store.key(QUEUED_CHANNEL)}, so detached runs start late. Allow it in the ACL.`,
     ),
   );
-  connection.on("ready", () => {
+  const subscribeAgain = (): void => {
     subscribe().then(
       () => listener.onGap(),
       () => {},
     );
-  });
+  };
+  for (const event of ["ready", "-node"]) connection.on(event, subscribeAgain);
   return () => connection.disconnect();
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Redis } from "ioredis";
 import { Tally } from "../telemetry/tally.ts";
+import { type Connection, declaredKeys, duplicate, isReachable } from "./clients.ts";
 import { connect, type Notify, persistently, type RedisAddress } from "./connection.ts";
 import { luaSource } from "./lua-script.ts";
 import { Queues } from "./queues.ts";
@@ -14,29 +14,29 @@ const REPEAT_NOTICE_MS = 30_000;
 
 /** One namespace of one Redis. Every key and script is in this folder. */
 export class Store {
-  readonly redis: Redis;
+  readonly redis: Connection;
   readonly namespace: string;
   readonly queues: Queues = new Queues(this);
   /** What this process has done in the namespace, for Prometheus. */
   readonly tally = new Tally();
   /** Tells the user of trouble with Redis, without repeating itself. */
   readonly notify: Notify;
-  readonly #readers = new Set<Redis>();
-  readonly #idleReaders: Redis[] = [];
+  readonly #readers = new Set<Connection>();
+  readonly #idleReaders: Connection[] = [];
   #closed = false;
 
   static async open(address: RedisAddress, namespace: string, notify: Notify): Promise<Store> {
     return new Store(await connect(address, notify), namespace, notify);
   }
 
-  private constructor(redis: Redis, namespace: string, notify: Notify) {
+  private constructor(redis: Connection, namespace: string, notify: Notify) {
     this.redis = redis.setMaxListeners(0);
     this.namespace = namespace;
     this.notify = withoutRepeats(notify);
   }
 
   get reachable(): boolean {
-    return this.redis.status === "ready";
+    return isReachable(this.redis);
   }
 
   /** Resolves once Redis has taken no write for `periodMs`, be it down, frozen or full. Never, if the store closes first. */
@@ -64,18 +64,18 @@ export class Store {
     const command = `taskyard:${name}`;
     const commands = this.redis as unknown as Record<string, ScriptCommand>;
     if (!(command in commands)) this.redis.defineCommand(command, { lua: luaSource(name) });
-    return this.write(() => commands[command]!(keys.length, [...keys, ...values]) as Promise<Reply>);
+    const declared = declaredKeys(this.redis, keys);
+    return this.write(() => commands[command]!(declared.length, [...declared, ...values]) as Promise<Reply>);
   }
 
   /** A connection of the caller's own, for reads that block. */
-  takeReader(): Redis {
-    const reader =
-      this.#idleReaders.pop() ?? this.redis.duplicate({ enableAutoPipelining: false }).on("error", () => {});
+  takeReader(): Connection {
+    const reader = this.#idleReaders.pop() ?? duplicate(this.redis, "reading");
     this.#readers.add(reader);
     return reader;
   }
 
-  returnReader(reader: Redis, { blocked }: { blocked: boolean }): void {
+  returnReader(reader: Connection, { blocked }: { blocked: boolean }): void {
     if (!blocked && this.#idleReaders.length < MAX_IDLE_READERS) {
       this.#idleReaders.push(reader);
     } else {
