@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { validate } from "@langchain/langgraph-checkpoint-validation";
-import { Redis } from "ioredis";
 import * as vitest from "vitest";
 import { Checkpointer } from "../../src/shared/store/checkpointer.ts";
+import { testClient } from "../support/redis-cluster.ts";
 import { sharedRedisUrl } from "../support/redis.ts";
 
 // The suite expects its test functions as globals.
 const { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } = vitest;
 Object.assign(globalThis, { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it });
 
-const redis = new Redis(sharedRedisUrl());
+const redis = testClient(sharedRedisUrl());
 afterAll(() => redis.disconnect());
 
 /** Every call goes to a new checkpointer, so that all it knows has been through Redis. */

@@ -4,10 +4,10 @@ import { once } from "node:events";
 import { mkdir, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { Redis } from "ioredis";
 import { expect, onTestFinished } from "vitest";
 import { Taskyard } from "../../src/index.ts";
 import { type ProviderHandler, startProvider } from "./provider.ts";
+import { testClient } from "./redis-cluster.ts";
 import { sharedRedisUrl } from "./redis.ts";
 
 export const ROOT = join(import.meta.dirname, "..", "..");
@@ -134,7 +134,7 @@ export async function createProject(options: ProjectOptions = {}) {
       return Object.assign(yard, { notices });
     },
     redis() {
-      const redis = new Redis(redisUrl!).on("error", () => {});
+      const redis = testClient(redisUrl!);
       cleanups.push(() => redis.disconnect());
       return redis;
     },

@@ -15,9 +15,14 @@ export function sharedRedisUrl(): string {
   return url;
 }
 
+/** `TASKYARD_TEST_REDIS_SERVER` puts another program to the test, such as Valkey. */
+export async function serverProgram(): Promise<string> {
+  return process.env.TASKYARD_TEST_REDIS_SERVER || findRedisServer(console.error);
+}
+
 /** A private Redis on a loopback port, with its append-only file on. */
 export async function startRedis({ args = [], command }: { args?: string[]; command?: string } = {}) {
-  const program = command ?? (await findRedisServer(console.error));
+  const program = command ?? (await serverProgram());
   const dir = await mkdtemp(join(tmpdir(), "taskyard-redis-"));
   const settings = ["--bind", "127.0.0.1", "--dir", dir, "--appendonly", "yes", "--save", "", ...args];
 
