@@ -10,9 +10,14 @@ const isCheckout = existsSync(new URL("../src", import.meta.url));
 const entry = (name) =>
   new URL(isCheckout ? `../src/${name}.ts` : `../dist/${name}.js`, import.meta.url).href;
 
+const entries = new Map([
+  ["taskyard", entry("index")],
+  ["taskyard/langchain", entry("langchain/index")],
+]);
+
 // A config that imports "taskyard" gets the copy that is running, wherever that is installed.
 module.registerHooks({
-  resolve: (specifier, context, next) => next(specifier === "taskyard" ? entry("index") : specifier, context),
+  resolve: (specifier, context, next) => next(entries.get(specifier) ?? specifier, context),
 });
 
 await import(entry("cli/main"));

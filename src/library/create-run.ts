@@ -79,8 +79,10 @@ export async function createRun(
   const ask = askSpecOf(options, realConfig);
   const { script: given = ASK_SCRIPT } = options;
   const script = typeof given === "string" ? { code: given, name: "script" } : given;
-  checkNamedScript(script, config);
-  checkModels(config, script);
+  if (options.scriptThread === undefined) {
+    checkNamedScript(script, config);
+    checkModels(config, script);
+  }
 
   const budget = mergeBudgets(config.budget, options.budget);
   await checkPrices(
@@ -95,6 +97,7 @@ export async function createRun(
   const spec = {
     script,
     ask,
+    thread: options.scriptThread,
     interruptOn: config.interruptOn,
     roles,
     interpreter: config.interpreter,
@@ -103,7 +106,8 @@ export async function createRun(
   const reusable = options.reuse === undefined ? undefined : await findReusable(store, options.reuse, spec);
 
   if (ask && reusable) ask.earlierScript = await lastScriptOf(reusable);
-  const thread = ask?.thread === undefined ? undefined : new Thread(store, ask.thread);
+  const threadName = (ask ?? spec).thread;
+  const thread = threadName === undefined ? undefined : new Thread(store, threadName);
   await thread?.checkFree();
 
   const staging = new Staging(run);

@@ -34,7 +34,7 @@ async function snapshotOf(workspace: string | GivenFiles): Promise<Packed> {
 async function stageSkills(
   staging: Staging,
   config: Config,
-  folders: string[] | undefined,
+  folders: readonly string[] | undefined,
   owner: string,
 ): Promise<PinnedSkill[] | undefined> {
   if (!folders?.length) return undefined;

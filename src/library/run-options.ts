@@ -49,6 +49,8 @@ export interface RunOptions extends AttendOptions, AskOptions, InputChoice, Equi
   reuse?: string;
   /** Runs against the simulator. */
   simulate?: boolean;
+  /** @internal The thread whose variables the script has. A fault in such a script is its outcome, not a refusal. */
+  scriptThread?: string;
 }
 
 export type RetryOptions = Partial<Omit<RunOptions, "rows" | "reuse" | "simulate" | "request">>;
@@ -85,6 +87,7 @@ export const runOptionsSchema = attendOptionsSchema.extend({
   ...equipmentShape,
   reuse: z.string().optional(),
   simulate: z.boolean().optional(),
+  scriptThread: z.string().regex(NAME, NAME_ADVICE).optional(),
 });
 
 /** `overrides`, and `base` wherever that says nothing. */

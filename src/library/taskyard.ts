@@ -58,6 +58,8 @@ function newOwner(): string {
 
 /** One project's runs and workers. The commands and the server are built on this class. */
 export class Taskyard {
+  /** @internal What it was opened with. */
+  readonly options: TaskyardOptions;
   readonly #project: Project;
   readonly #ownWorkerOptions: TaskyardOptions["worker"];
   /** By whether it is simulated. */
@@ -78,10 +80,22 @@ export class Taskyard {
     return (await import("./doctor/diagnose.ts")).diagnose(options);
   }
 
-  private constructor(project: Project, { worker = {}, logger }: TaskyardOptions) {
+  /** @internal For a config that has been resolved already. */
+  static on(project: Project, options: TaskyardOptions): Taskyard {
+    return new Taskyard(project, options);
+  }
+
+  private constructor(project: Project, options: TaskyardOptions) {
+    const { worker = {}, logger } = options;
+    this.options = options;
     this.#project = project;
     this.#ownWorkerOptions = worker;
     this.#monitor = new Monitor(project, logger);
+  }
+
+  /** @internal */
+  get project(): Project {
+    return this.#project;
   }
 
   /** Whether Redis is the folder's embedded one, which no other machine can reach. */

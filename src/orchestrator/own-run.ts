@@ -8,10 +8,14 @@ import { scriptTools } from "./script/script-tools.ts";
 
 /** Drives the run until it finishes or pauses, and gives up the lease. */
 export async function ownRun(ownership: Ownership): Promise<void> {
-  const { ask } = ownership.spec;
+  const { ask, thread } = ownership.spec;
   const driving = ask
     ? import("./agent/own-ask.ts").then(({ driveAsk }) => driveAsk(ownership, ask))
-    : driveWholeScript(ownership);
+    : thread
+      ? import("./threaded-script.ts").then(({ driveThreadedScript }) =>
+          driveThreadedScript(ownership, thread),
+        )
+      : driveWholeScript(ownership);
   const end = await driving.catch((error: unknown): ScriptEnd => {
     if (!(error instanceof ReplayMismatchError)) throw error;
     return { ok: false, error: { name: error.name, message: error.message } };

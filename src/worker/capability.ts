@@ -1,5 +1,5 @@
 import type { Config } from "../shared/config/resolve.ts";
-import type { Role } from "../shared/config/roles.ts";
+import { type Role, toolOfRole } from "../shared/config/roles.ts";
 import { simulatedRole } from "../shared/config/simulated.ts";
 import { needsOf, type QueueNeeds } from "../shared/store/queues.ts";
 
@@ -14,5 +14,5 @@ export function roleServing(needs: QueueNeeds, config: Config): Role | undefined
   if (!role) return undefined;
   const own = needsOf(role.pinned, false);
   const hasModel = needs.model === own.model || (needs.model !== null && config.endpoints.has(needs.model));
-  return hasModel && needs.tools.every((tool) => own.tools.includes(tool)) ? role : undefined;
+  return hasModel && needs.tools.every((tool) => toolOfRole(role, tool)) ? role : undefined;
 }

@@ -10,7 +10,7 @@ export interface AgentParts {
   model: BaseChatModel;
   systemPrompt: string;
   tools: StructuredToolInterface[];
-  middleware: AgentMiddleware[];
+  middleware: readonly AgentMiddleware[];
 }
 
 export interface Graph {

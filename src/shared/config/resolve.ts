@@ -5,15 +5,24 @@ import { checked } from "./check.ts";
 import { type Interpreter, resolveInterpreter } from "./interpreter.ts";
 import { mainAgentRole } from "./main-agent.ts";
 import { checkModelKey, chooseModel, pinModel, resolveEndpoints } from "./models.ts";
+import { responseSchemaOf } from "./response-format.ts";
 import { rulesOfRole, topLevelRules } from "./role-rules.ts";
 import type { Endpoint, Role } from "./roles.ts";
-import { type CheckedConfig, type CheckedRole, configSchema, roleSchema } from "./schema.ts";
+import {
+  type CheckedConfig,
+  type CheckedRole,
+  configSchema,
+  roleSchema,
+  type TaskyardConfig,
+} from "./schema.ts";
 
 export const GENERAL_PURPOSE = "general-purpose";
 
 export interface Config extends Interpreter, Pick<CheckedConfig, "skills" | "namespace" | "budget"> {
   /** The file that it came from, for messages. */
   source: string;
+  /** As the user wrote it. */
+  written: TaskyardConfig;
   /** What its relative paths start from. */
   directory: string;
   simulated: boolean;
@@ -47,13 +56,16 @@ export async function resolveConfig(
       );
     }
     checkModelKey(role.model, config, `${source}: subagents[${index}].model`);
-    const resolved = await resolveRole(role, config);
+    const responseSchema =
+      role.responseFormat && (await responseSchemaOf(role.responseFormat, `${source}: subagents[${index}]`));
+    const resolved = await resolveRole(role, config, responseSchema);
     resolved.pinned.interruptOn = rulesOfRole(role, config, `${source}: subagents[${index}]`);
     roles.set(role.name, resolved);
   }
   const { namespace, budget, retention: retentionMs } = config;
   return {
     source,
+    written: written as TaskyardConfig,
     directory,
     skills: config.skills,
     simulated: false,
@@ -69,7 +81,7 @@ export async function resolveConfig(
 }
 
 /** It inherits the main agent's tools and skills, unless the config declares it with its own. */
-function withGeneralPurpose({ subagents, tools, skills }: CheckedConfig): CheckedRole[] {
+export function withGeneralPurpose({ subagents, tools, skills }: CheckedConfig): CheckedRole[] {
   const description = "Handles any self-contained task that no other role fits.";
   const roles = subagents.some((role) => role.name === GENERAL_PURPOSE)
     ? subagents
@@ -81,7 +93,7 @@ function withGeneralPurpose({ subagents, tools, skills }: CheckedConfig): Checke
   );
 }
 
-async function resolveRole(role: CheckedRole, config: CheckedConfig): Promise<Role> {
+async function resolveRole(role: CheckedRole, config: CheckedConfig, responseSchema?: string): Promise<Role> {
   const { name, description, attempts, timeoutMs, maxSteps, tools = [], middleware = [] } = role;
   const systemPrompt = role.systemPrompt ?? `Your role: ${description}`;
   const model = pinModel(role, config);
@@ -93,6 +105,7 @@ async function resolveRole(role: CheckedRole, config: CheckedConfig): Promise<Ro
     { ...model, price: undefined, endpoint: undefined },
     await Promise.all(tools.map(describeTool)),
     middleware.map((each) => each.name),
+    ...(responseSchema ? [responseSchema] : []),
   ]);
   const toolNames = tools.map((tool) => tool.name);
   return {
@@ -105,9 +118,11 @@ async function resolveRole(role: CheckedRole, config: CheckedConfig): Promise<Ro
       attempts,
       timeoutMs,
       maxSteps,
+      responseSchema,
       fingerprint,
     },
     tools,
+    inheritableTools: role.tools ? undefined : config.tools,
     middleware,
     files: role.files,
     skills: role.skills,

@@ -9,7 +9,7 @@ function mainAgentToolNames({ interpreter }: CheckedConfig): string[] {
   return [TASK_TOOL, interpreter.toolName, ...Object.values(BACKGROUND_TOOLS)];
 }
 
-function toolNamesOf({ tools = [], middleware = [] }: CheckedRole): string[] {
+export function toolNamesOf({ tools = [], middleware = [] }: CheckedRole): string[] {
   const ofMiddleware = middleware.flatMap((each) => each.tools ?? []).map(({ name }) => String(name));
   return [...tools.map(({ name }) => name), ...ofMiddleware, ...FILE_TOOL_NAMES];
 }

@@ -46,6 +46,8 @@ export interface PinnedRole extends Pick<
   files?: boolean;
   skills?: PinnedSkill[];
   interruptOn?: ApprovalRules;
+  /** From `responseFormat`: for tasks that bring no schema of their own. */
+  responseSchema?: string;
   /** Covers all that shapes the role's answers. */
   fingerprint: string;
 }
@@ -57,8 +59,18 @@ export interface Role extends Pick<
 > {
   pinned: PinnedRole;
   tools: NonNullable<CheckedRole["tools"]>;
+  /** What a run may have it inherit from another program's agent. */
+  inheritableTools?: CheckedRole["tools"];
   middleware: NonNullable<CheckedRole["middleware"]>;
   chatModel?: BaseChatModel;
   /** Sent on top of the endpoint's. */
   headers: Record<string, string>;
+}
+
+/** The tool that a run means by this name, if the role can have it here. */
+export function toolOfRole(
+  { tools, inheritableTools = [] }: Role,
+  name: string,
+): Role["tools"][number] | undefined {
+  return [...tools, ...inheritableTools].find((tool) => tool.name === name);
 }

@@ -23,6 +23,13 @@ const name = z
 
 const tool = having<StructuredToolInterface>(["name", "invoke"], "a LangChain tool, made with tool()");
 const chatModel = having<BaseChatModel>(["_generate", "invoke"], "a LangChain chat model");
+const systemMessage = having<{ text: string }>(["content", "text"], "a SystemMessage").transform(
+  ({ text }) => text,
+);
+const middleware = having<AgentMiddleware>(["name"], "LangChain middleware").refine(
+  ({ name }) => name !== "HumanInTheLoopMiddleware",
+  "a worker can't answer this middleware's interrupts. Put its rules in the role's interruptOn",
+);
 const modelChoice = z.union(
   [text, chatModel],
   "expected a key of `models`, a model's name or a LangChain chat model",
@@ -52,12 +59,14 @@ const model = z.strictObject({
 const role = z.strictObject({
   name,
   description: text,
-  systemPrompt: z.string().optional(),
+  systemPrompt: z.union([z.string(), systemMessage], "expected text or a SystemMessage").optional(),
   model: modelChoice.optional(),
   tools: z.array(tool).optional(),
-  skills: z.array(text).optional(),
+  skills: z.array(text).readonly().optional(),
   files: z.boolean().optional(),
-  middleware: z.array(having<AgentMiddleware>(["name"], "LangChain middleware")).optional(),
+  middleware: z.array(middleware).readonly().optional(),
+  responseFormat: having<object>([], "a schema, or a LangChain strategy").optional(),
+  mode: z.literal("isolated", 'only "isolated" is supported: a task never sees the conversation').optional(),
   runnable: having<Pick<Runnable, "invoke">>(["invoke"], "a compiled LangGraph").optional(),
   interruptOn: interruptOnSchema.optional(),
   concurrency: count.optional(),
@@ -104,6 +113,7 @@ export const configSchema = z.strictObject({
 });
 
 export const roleSchema = role;
+export const interpreterSchema = interpreter;
 
 /** The default export of `taskyard.config.ts`. */
 export type TaskyardConfig = z.input<typeof configSchema>;

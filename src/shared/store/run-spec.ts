@@ -40,6 +40,8 @@ export interface RunSpec {
   /** Empty where there is an `ask`, whose scripts are recorded as they come. */
   script: Script;
   ask?: AskSpec;
+  /** The thread that keeps the script's variables, where another program's agent wrote it. */
+  thread?: string;
   input: InputSpec | null;
   roles: PinnedRole[];
   interpreter: InterpreterSettings;

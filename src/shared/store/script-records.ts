@@ -63,7 +63,10 @@ export async function readScriptRecords(run: RunKeys): Promise<ScriptRecord[]> {
 }
 
 /** A field that the run's owner wrote as JSON. */
-export async function readNote<T>(run: RunKeys, field: "profile" | "background"): Promise<T | undefined> {
+export async function readNote<T>(
+  run: RunKeys,
+  field: "profile" | "background" | "outcome",
+): Promise<T | undefined> {
   const text = await run.redis.hget(run.key("state"), field);
   return text ? (JSON.parse(text) as T) : undefined;
 }

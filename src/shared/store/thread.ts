@@ -35,12 +35,14 @@ export const NEW_CONVERSATION: Conversation = {
 
 export class ThreadBusyError extends UsageError {
   override name = "ThreadBusyError";
+  readonly runId: string;
 
   constructor(thread: string, runId: string, status: string) {
     super(
       `Thread "${thread}" has one turn at a time, and run "${runId}" is ${status}. ` +
         `See it through with "taskyard resume ${runId}", or end it with "taskyard cancel ${runId}".`,
     );
+    this.runId = runId;
   }
 }
 
@@ -64,7 +66,8 @@ export class Thread {
     const status = await readStatus(run);
     if (!isActive(status) && status !== "paused") return last;
     // A deleted turn's id may have gone to another run.
-    if ((await readSpec(run)).ask?.thread === this.name) throw new ThreadBusyError(this.name, last, status!);
+    const spec = await readSpec(run);
+    if ((spec.ask ?? spec).thread === this.name) throw new ThreadBusyError(this.name, last, status!);
     return last;
   }
 
@@ -106,8 +109,12 @@ export class Thread {
 
   async delete(): Promise<void> {
     await this.checkFree();
-    if ((await this.#store.redis.unlink(this.#key)) === 0)
-      throw new UsageError(`There is no thread "${this.name}".`);
+    if (!(await this.forget())) throw new UsageError(`There is no thread "${this.name}".`);
+  }
+
+  /** False if there was nothing to forget. */
+  async forget(): Promise<boolean> {
+    return (await this.#store.redis.unlink(this.#key)) > 0;
   }
 
   async #read<T>(field: string): Promise<T | undefined> {

@@ -2,7 +2,13 @@ import { LRUCache } from "lru-cache";
 import { buildAgent, type Graph } from "../../shared/agent/build-agent.ts";
 import { gatewayChatModel } from "../../shared/agent/gateway-chat-model.ts";
 import { loadOwnModel, ownSecrets } from "../../shared/agent/own-model.ts";
-import type { GatewayModel, OwnModel, PinnedRole, Role } from "../../shared/config/roles.ts";
+import {
+  type GatewayModel,
+  type OwnModel,
+  type PinnedRole,
+  type Role,
+  toolOfRole,
+} from "../../shared/config/roles.ts";
 import { PauseError } from "../../shared/gateway/caller.ts";
 import { taskFileTools } from "../../shared/workspace/file-tools.ts";
 import { plainLoop } from "./plain-loop.ts";
@@ -35,7 +41,7 @@ async function build(
   plain: boolean,
 ): Promise<Graph> {
   const tools = pinned.tools.map((name) => {
-    const tool = role.tools.find((candidate) => candidate.name === name);
+    const tool = toolOfRole(role, name);
     if (tool) return tool;
     const message = `Role "${pinned.name}" needs the tool "${name}", which this worker's config lacks. Add it to the role's \`tools\`.`;
     throw new PauseError({ reason: "config", message });

@@ -12,7 +12,10 @@ import type { SubagentJob } from "./subagent-job.ts";
  */
 export async function runSubagent(job: SubagentJob): Promise<TaskOutcome> {
   try {
-    return { ok: true, value: await answer(job) };
+    const { responseSchema: schema } = job.pinned;
+    if (job.schema !== undefined || schema === undefined) return { ok: true, value: await answer(job) };
+    // A task without a schema resolves to text, so the role's own format comes as JSON text.
+    return { ok: true, value: JSON.stringify(await answer({ ...job, schema })) };
   } catch (error) {
     if (error instanceof TaskFailed) return { ok: false, ...error.failure };
     throw error;
