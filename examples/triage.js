@@ -1,3 +1,4 @@
+/// <reference types="taskyard/script" />
 // Classify, then route: each ticket takes exactly one branch.
 //   taskyard run triage.js --input tickets.csv --out results.jsonl
 
@@ -25,4 +26,5 @@ await mapRows(async (ticket) => {
   return { category, reply: await task({ description, subagentType: handlers[category] }) };
 });
 
-return counts;
+// The last expression is the result.
+counts;

@@ -2,6 +2,7 @@ import type { TaskyardConfig } from "./shared/config/schema.ts";
 
 export { readRowsFile } from "./files/read-rows.ts";
 export type { ReadOptions } from "./files/read-options.ts";
+export type { OutputFormat } from "./files/write-results.ts";
 export type { FleetReport, QueueReport } from "./library/fleet-report.ts";
 export type { RowPage, RowQuery } from "./library/inspect/row-search.ts";
 export type { FieldSpread, Spread } from "./library/inspect/spread.ts";
@@ -17,10 +18,12 @@ export {
 export type { Diagnosis, Finding } from "./library/doctor/finding.ts";
 export type { BackgroundReport } from "./library/background-report.ts";
 export type { FleetWorker, WorkerOptions } from "./library/fleet-worker.ts";
+export { ClosedError } from "./library/lifetime.ts";
 export type { Projection } from "./library/projection.ts";
 export type { FailureGroup, RoleReport, RunReport, RunSummary, UsageSummary } from "./library/report.ts";
 export type { AskOptions, AttendOptions, RetryOptions, RunOptions } from "./library/run-options.ts";
 export type { RowResult } from "./library/row-result.ts";
+export type { EventOptions, RunEvent } from "./library/run-events.ts";
 export type { RunService } from "./library/run-service.ts";
 export type { Run } from "./library/run.ts";
 export type { ScriptReport } from "./library/script-report.ts";

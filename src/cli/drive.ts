@@ -1,6 +1,7 @@
 import { type AttendOptions, type Run, type RunReport, type Taskyard, UsageError } from "../index.ts";
 import { checkOutputPath } from "../library/command-files.ts";
 import { ApprovalPrompt } from "./approval-prompt.ts";
+import { commandName } from "./command-name.ts";
 import { EXIT, exitCodeOf } from "./exit-code.ts";
 import type { ProjectFlags } from "./open.ts";
 import { onStopSignal } from "./signals.ts";
@@ -40,12 +41,7 @@ export async function checkDriveFlags(
 }
 
 export function attendOptions({ maxTasks, maxCost, detach }: DriveFlags): AttendOptions {
-  return {
-    budget: { maxTasks, maxCostUsd: maxCost },
-    detach,
-    onLog: ({ text }) => say(text),
-    onScript: ({ number, code }) => say(`Script ${number}:\n${code.trim()}\n`),
-  };
+  return { budget: { maxTasks, maxCostUsd: maxCost }, detach };
 }
 
 export async function exportResults(run: Run, out: string, failed?: boolean): Promise<void> {
@@ -61,7 +57,7 @@ export async function seeThrough(yard: Taskyard, run: Run, flags: DriveFlags): P
   const resume = resumeCommand(run, flags);
   onStopSignal(() => {
     say(`Pausing once the replies in flight are stored; Ctrl-C again exits at once. To continue: ${resume}`);
-    void run.pause();
+    run.pause().catch(() => {});
     void yard.untilRedisIsAway(GIVE_UP_MS).then(() => {
       say(`Redis takes no writes, so the replies in flight could not be stored. To continue: ${resume}`);
       process.exit(EXIT.interrupted);
@@ -79,7 +75,7 @@ export async function seeThrough(yard: Taskyard, run: Run, flags: DriveFlags): P
   const code = exitCodeOf(summary);
   if (code === EXIT.paused || code === EXIT.interrupted) say(`To continue: ${resume}${raisedCaps(report)}`);
   else if (code !== EXIT.ok)
-    say(`To run it again and pay only for what is missing: taskyard retry ${run.id}`);
+    say(`To run it again and pay only for what is missing: ${commandName()} retry ${run.id}`);
   return written ? code : EXIT.failed;
 }
 
@@ -91,20 +87,14 @@ async function writeOut(run: Run, { mapsRows, summary }: RunReport, out: string)
     return true;
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    say(`error: ${error.message}\nThe results are stored: taskyard export ${run.id} --out FILE`);
+    say(`error: ${error.message}\nThe results are stored: ${commandName()} export ${run.id} --out FILE`);
     return false;
   }
 }
 
 function resumeCommand(run: Run, { out, config }: DriveFlags): string {
-  const words = [
-    "taskyard",
-    "resume",
-    run.id,
-    ...(out ? ["--out", out] : []),
-    ...(config ? ["--config", config] : []),
-  ];
-  return words.map(shellWord).join(" ");
+  const words = ["resume", run.id, ...(out ? ["--out", out] : []), ...(config ? ["--config", config] : [])];
+  return `${commandName()} ${words.map(shellWord).join(" ")}`;
 }
 
 /** A budget pause's message names the flag of the cap that was reached. */
@@ -119,8 +109,8 @@ async function leaveDetached(yard: Taskyard, run: Run, flags: DriveFlags): Promi
   const served = (await yard.fleet()).some(({ kind }) => kind === "server");
   say(
     served
-      ? `Run ${run.id} is left to the server. To follow it: taskyard show ${run.id}`
-      : `Run ${run.id} is stored, and no server is up. It starts with "taskyard serve" or "${resumeCommand(run, flags)}".`,
+      ? `Run ${run.id} is left to the server. To follow it: ${commandName()} show ${run.id}`
+      : `Run ${run.id} is stored, and no server is up. It starts with "${commandName()} serve" or "${resumeCommand(run, flags)}".`,
   );
   return EXIT.ok;
 }

@@ -2,12 +2,13 @@ import { CommanderError } from "commander";
 import { EXIT } from "./exit-code.ts";
 import { buildProgram } from "./program.ts";
 import { say } from "./terminal.ts";
+import { asStarted } from "./command-name.ts";
 
 async function exitCodeOfError(error: unknown): Promise<number> {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
   const { UsageError } = await import("../index.ts");
   if (error instanceof UsageError) {
-    say(`error: ${error.message}`);
+    say(`error: ${asStarted(error.message)}`);
     return EXIT.usage;
   }
   say(

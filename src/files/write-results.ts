@@ -3,18 +3,34 @@ import { access, constants, open, realpath, rename, rm, stat, writeFile } from "
 import { fstatSync, type Stats } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { UsageError } from "../shared/errors.ts";
 import { ContentError, explainFailure } from "./file-errors.ts";
 import type { Encoder, ResultSource, WriteCounts } from "./result-source.ts";
 import { encodeJsonLines } from "./write-jsonl.ts";
 
 export type { ResultSource };
 
-const ENCODERS: Record<string, () => Promise<Encoder>> = {
-  ".jsonl": async () => encodeJsonLines,
-  ".ndjson": async () => encodeJsonLines,
-  ".csv": async () => (await import("./write-csv.ts")).encodeCsv,
-  ".xlsx": async () => (await import("./xlsx/write-xlsx.ts")).encodeXlsx,
-};
+const ENCODERS = {
+  jsonl: async () => encodeJsonLines,
+  ndjson: async () => encodeJsonLines,
+  csv: async () => (await import("./write-csv.ts")).encodeCsv,
+  xlsx: async () => (await import("./xlsx/write-xlsx.ts")).encodeXlsx,
+} satisfies Record<string, () => Promise<Encoder>>;
+
+export type OutputFormat = keyof typeof ENCODERS;
+
+const FORMATS = Object.keys(ENCODERS) as OutputFormat[];
+
+/** The content of a file in that format. */
+export async function encodeResults(
+  format: OutputFormat,
+  source: ResultSource,
+  counts: WriteCounts = { count: 0, cutCells: 0 },
+): Promise<ReturnType<Encoder>> {
+  if (!FORMATS.includes(format))
+    throw new UsageError(`There is no format "${format}". Use one of ${FORMATS.join(", ")}.`);
+  return (await ENCODERS[format]())(source, counts);
+}
 
 /** Refuses, before anything is spent, a path that `writeResults` could not or must not write. */
 export async function checkOutputPath(path: string, inputs: string[]): Promise<void> {
@@ -24,7 +40,7 @@ export async function checkOutputPath(path: string, inputs: string[]): Promise<v
     if (existing?.isDirectory())
       throw new ContentError("it is a folder. Name a file, such as results.jsonl.");
     if (existing) await checkReplaceable(path, existing, inputs);
-    encoderLoader(path);
+    formatOf(path);
     const folder = dirname(existing ? await realpath(path) : path);
     if (!(await statIfPresent(folder)))
       throw new ContentError(`the folder ${folder} does not exist. Create it first.`);
@@ -39,7 +55,7 @@ export async function writeResults(path: string, source: ResultSource): Promise<
   const counts = { count: 0, cutCells: 0 };
   try {
     if (path === "-") await pipeline(encodeJsonLines(source, counts), process.stdout, { end: false });
-    else await replaceFile(path, (await encoderLoader(path)())(source, counts));
+    else await replaceFile(path, await encodeResults(formatOf(path), source, counts));
   } catch (error) {
     // A reader such as `head` may close the pipe once it has enough.
     if (!(path === "-" && hasCode(error, "EPIPE"))) throw explainFailure(error, `write ${path}`);
@@ -47,12 +63,10 @@ export async function writeResults(path: string, source: ResultSource): Promise<
   return counts;
 }
 
-function encoderLoader(path: string): () => Promise<Encoder> {
-  const load = ENCODERS[extname(path).toLowerCase()];
-  if (load && !path.endsWith("/")) return load;
-  throw new ContentError(
-    `its name must end in one of ${Object.keys(ENCODERS).join(", ")}, which sets the format.`,
-  );
+function formatOf(path: string): OutputFormat {
+  const format = FORMATS.find((each) => `.${each}` === extname(path).toLowerCase());
+  if (format && !path.endsWith("/")) return format;
+  throw new ContentError(`its name must end in one of .${FORMATS.join(", .")}, which sets the format.`);
 }
 
 async function checkReplaceable(path: string, existing: Stats, inputs: string[]): Promise<void> {

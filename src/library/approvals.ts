@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { z } from "zod";
 import type { ApprovalRule } from "../shared/config/approval-rules.ts";
 import { checked } from "../shared/config/check.ts";
@@ -143,14 +144,16 @@ async function problemWithArgs(args: Json, schema: Json | undefined): Promise<st
 }
 
 /** Until it is disposed of, the run waits for decisions without pausing. */
-export function attendRun(run: RunKeys): AsyncDisposable {
+export function attendRun(run: RunKeys, closed: AbortSignal): AsyncDisposable {
   const attend = (forMs: number): Promise<void> => attendApprovals(run, forMs).catch(() => {});
   void attend(ATTEND_FOR_MS);
   const timer = setInterval(() => void attend(ATTEND_FOR_MS), ATTEND_EVERY_MS).unref();
+  const onClose = addAbortListener(closed, () => clearInterval(timer));
   return {
     async [Symbol.asyncDispose]() {
       clearInterval(timer);
-      if (run.store.reachable) await attend(0);
+      onClose[Symbol.dispose]();
+      if (run.store.reachable && !closed.aborted) await attend(0);
     },
   };
 }

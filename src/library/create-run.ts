@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
 import { checkScript } from "../orchestrator/sandbox/compile.ts";
-import { checked } from "../shared/config/check.ts";
 import { type Config, GENERAL_PURPOSE } from "../shared/config/resolve.ts";
 import { simulatedConfig } from "../shared/config/simulated.ts";
 import { UsageError } from "../shared/errors.ts";
@@ -16,7 +15,7 @@ import { checkPrices } from "./check-prices.ts";
 import { equipRun } from "./equip-run.ts";
 import { stageInput } from "./input.ts";
 import { allRuns } from "./run-list.ts";
-import { LAST_RUN, mergeBudgets, type RunOptions, runOptionsSchema } from "./run-options.ts";
+import { LAST_RUN, mergeBudgets, type RunOptions } from "./run-options.ts";
 
 /** Sorts by time, and is short enough to type. */
 function newRunId(): string {
@@ -74,7 +73,6 @@ export async function createRun(
   owner?: string,
   retried?: RunKeys,
 ): Promise<RunKeys> {
-  checked(runOptionsSchema, options, "The run's options");
   const config = options.simulate ? simulatedConfig(realConfig) : realConfig;
   const ask = askSpecOf(options, realConfig);
   const { script: given = ASK_SCRIPT } = options;

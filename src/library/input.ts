@@ -49,7 +49,7 @@ function pick(row: object, columns: string[]): object {
 export async function stageInput(
   staging: Staging,
   rows: Rows,
-  { limit = Infinity, columns }: InputChoice,
+  { limit = Infinity, columns, signal }: InputChoice & { signal?: AbortSignal },
 ): Promise<InputSpec> {
   const found = new Set<string>();
   const input = { rows: 0, sourceRows: 0, chars: 0 };
@@ -62,6 +62,7 @@ export async function stageInput(
   };
 
   for await (const row of rows) {
+    signal?.throwIfAborted();
     noteColumns(found, row, ++input.sourceRows);
     if (input.rows >= limit) continue;
     const text = rowText(columns ? pick(row, columns) : row, ++input.rows);

@@ -1,3 +1,4 @@
+import type { Config } from "../shared/config/resolve.ts";
 import { UsageError } from "../shared/errors.ts";
 import { cancelRun, deleteRun } from "../shared/store/control.ts";
 import { listRunIdsBefore } from "../shared/store/run-index.ts";
@@ -34,4 +35,10 @@ export async function removeRunsBefore(
     await Promise.all(page.map((listed) => removeIfDue(listed).catch(skipUnreadable)));
   }
   return removed;
+}
+
+export async function applyRetention(store: Store, { retentionMs }: Config): Promise<void> {
+  if (retentionMs === undefined) return;
+  const beforeMs = Date.now() - retentionMs;
+  await removeRunsBefore(store, beforeMs, ({ finishedAt }) => finishedAt !== null && finishedAt < beforeMs);
 }

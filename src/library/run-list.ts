@@ -1,8 +1,11 @@
 import { UsageError } from "../shared/errors.ts";
+import { readWorkers } from "../shared/store/members.ts";
 import { listRunIds } from "../shared/store/run-index.ts";
 import { RunKeys } from "../shared/store/run-keys.ts";
 import { type PinnedRun, readSpec } from "../shared/store/run-spec.ts";
+import { readState } from "../shared/store/run-state.ts";
 import type { Store } from "../shared/store/store.ts";
+import { buildReport, type RunReport } from "./report.ts";
 
 const PAGE_RUNS = 100;
 
@@ -33,4 +36,16 @@ export async function* allRuns(store: Store): AsyncIterable<ListedRun> {
     if (ids.length === 0) return;
     yield* await readListed(store, ids);
   }
+}
+
+export async function listReports(
+  store: Store,
+  page: { offset: number; count: number },
+): Promise<RunReport[]> {
+  const ids = await listRunIds(store, page.offset, page.count);
+  const [listed, workers] = await Promise.all([readListed(store, ids), readWorkers(store)]);
+  const reports = listed.map(({ run, spec }) =>
+    readState(run).then((state) => buildReport(run.id, spec, state, workers), skipUnreadable),
+  );
+  return (await Promise.all(reports)).filter((report) => report !== undefined);
 }

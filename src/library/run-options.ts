@@ -1,6 +1,4 @@
 import { z } from "zod";
-import type { Host } from "../orchestrator/ownership.ts";
-import type { LogLine } from "../orchestrator/script/script-state.ts";
 import { type Budget, budgetSchema } from "../shared/config/schema.ts";
 import { LIMITS } from "../shared/limits.ts";
 import type { Script } from "../shared/store/run-spec.ts";
@@ -21,10 +19,6 @@ export interface AttendOptions {
   detach?: boolean;
   /** Cancels the run. */
   signal?: AbortSignal;
-  /** Gets the script's console output. */
-  onLog?: (line: LogLine) => void;
-  /** Gets each script that the main agent writes, as it starts. */
-  onScript?: Host["onScript"];
 }
 
 export interface AskOptions {
@@ -63,8 +57,6 @@ export const attendOptionsSchema = z.strictObject({
   budget: budgetSchema.optional(),
   detach: z.boolean().optional(),
   signal: z.instanceof(AbortSignal).optional(),
-  onLog: z.function().optional(),
-  onScript: z.function().optional(),
 });
 
 export const runOptionsSchema = attendOptionsSchema.extend({
@@ -88,6 +80,13 @@ export const runOptionsSchema = attendOptionsSchema.extend({
   reuse: z.string().optional(),
   simulate: z.boolean().optional(),
   scriptThread: z.string().regex(NAME, NAME_ADVICE).optional(),
+});
+
+export const retryOptionsSchema = runOptionsSchema.omit({
+  rows: true,
+  reuse: true,
+  simulate: true,
+  request: true,
 });
 
 /** `overrides`, and `base` wherever that says nothing. */

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ResultSource } from "../files/result-source.ts";
+import type { OutputFormat } from "../files/write-results.ts";
+import { checked } from "../shared/config/check.ts";
 import { UsageError } from "../shared/errors.ts";
 import type { Json } from "../shared/json.ts";
 import { readClosedTasks } from "../shared/store/closed-tasks.ts";
@@ -11,34 +13,34 @@ import type { RunKeys } from "../shared/store/run-keys.ts";
 import type { PinnedRun, Script } from "../shared/store/run-spec.ts";
 import { isActive, readState, readStatus } from "../shared/store/run-state.ts";
 import { INTERRUPTED } from "../shared/tasks/outcome.ts";
+import { listApprovals } from "./approvals.ts";
 import { type BackgroundReport, readBackgroundReports } from "./background-report.ts";
-import { encodeResults, type OutputFormat } from "./encode-results.ts";
+import * as schemas from "./call-options.ts";
+import type { Driving } from "./driving.ts";
 import { RunInspector } from "./inspect/inspector.ts";
+import type { Lifetime } from "./lifetime.ts";
 import { removeRun } from "./removal.ts";
 import { buildReport, type RunReport, type RunSummary } from "./report.ts";
 import { type RowResult, rowResult } from "./row-result.ts";
+import { type EventOptions, eventOptionsSchema, eventsOf, POLL_MS, type RunEvent } from "./run-events.ts";
 import { readScriptReports, readScriptResult, type ScriptReport } from "./script-report.ts";
 import { type TaskReport, taskReport } from "./task-report.ts";
 
-const POLL_MS = 200;
-
-/** This process's part in a run that it drives. */
-export interface Driving {
-  done: Promise<void>;
-  interrupt: AbortController;
-}
+const OPTIONS = "The options";
 
 /** A handle on one run, whichever process drives it. */
 export class Run {
   readonly id: string;
   readonly #keys: RunKeys;
   readonly #spec: PinnedRun;
+  readonly #lifetime: Lifetime;
   readonly #driving?: Driving;
 
-  constructor(keys: RunKeys, spec: PinnedRun, driving?: Driving) {
+  constructor(keys: RunKeys, spec: PinnedRun, lifetime: Lifetime, driving?: Driving) {
     this.id = keys.id;
     this.#keys = keys;
     this.#spec = spec;
+    this.#lifetime = lifetime;
     this.#driving = driving;
   }
 
@@ -53,27 +55,25 @@ export class Run {
 
   /** Each of its scripts with its outcome, in order: its one script, or all that the main agent wrote. */
   scripts(): Promise<ScriptReport[]> {
-    return readScriptReports(this.#keys, this.#spec);
+    return this.#lifetime.use(() => readScriptReports(this.#keys, this.#spec));
   }
 
   /** The background tasks that its main agent knows of. Each is a run of its own. */
   backgroundTasks(): Promise<BackgroundReport[]> {
-    return readBackgroundReports(this.#keys, this.#spec);
+    return this.#lifetime.use(() => readBackgroundReports(this.#keys, this.#spec));
   }
 
   /** Searches its rows and tasks, and sums them up. */
   get inspect(): RunInspector {
-    return new RunInspector(this.#keys, this.#spec);
+    return new RunInspector(this.#keys, this.#spec, this.#lifetime);
   }
 
-  async report(): Promise<RunReport> {
-    const state = await readState(this.#keys);
-    return buildReport(
-      this.id,
-      this.#spec,
-      state,
-      state.status === "running" ? await readWorkers(this.#keys.store) : [],
-    );
+  report(): Promise<RunReport> {
+    return this.#lifetime.use(async () => {
+      const state = await readState(this.#keys);
+      const workers = state.status === "running" ? await readWorkers(this.#keys.store) : [];
+      return buildReport(this.id, this.#spec, state, workers);
+    });
   }
 
   async summary(): Promise<RunSummary> {
@@ -81,40 +81,51 @@ export class Run {
   }
 
   /** Resolves when the run has finished or paused or, with the run as it then stands, when `giveUp` aborts. */
-  async wait(giveUp?: AbortSignal): Promise<RunSummary> {
-    if (giveUp?.aborted) return this.summary();
-    if (this.#driving) await Promise.race([this.#driving.done, ...(giveUp ? [once(giveUp, "abort")] : [])]);
-    else while (!giveUp?.aborted && isActive(await readStatus(this.#keys))) await sleep(POLL_MS);
-    return this.summary();
+  wait(giveUp?: AbortSignal): Promise<RunSummary> {
+    return this.#lifetime.use(async () => {
+      if (checked(schemas.giveUpSchema, giveUp, "giveUp")?.aborted) return this.summary();
+      if (this.#driving) await Promise.race([this.#driving.done, ...(giveUp ? [once(giveUp, "abort")] : [])]);
+      else {
+        while (!giveUp?.aborted && isActive(await readStatus(this.#keys)))
+          await sleep(POLL_MS, undefined, { signal: this.#lifetime.closed });
+      }
+      const report = await this.report();
+      if (!giveUp?.aborted) await this.#checkStop(report);
+      return report.summary;
+    });
   }
 
-  /** Yields a report every `intervalMs`, and a last one when the run has finished or paused. */
-  async *watch(intervalMs = POLL_MS): AsyncIterable<RunReport> {
-    let driven = false;
-    const done = this.#driving?.done.finally(() => (driven = true));
-    for (;;) {
-      const last = driven;
-      const report = await this.report();
-      yield report;
-      if (done ? last : !isActive(report.summary.status)) break;
-      await Promise.race([sleep(intervalMs, undefined, { ref: !done }), ...(done ? [done] : [])]);
-    }
+  /** What happens in the run, up to `end`. Only a handle that drives the run gets `log` and `script`. */
+  events<Type extends RunEvent["type"] = RunEvent["type"]>(
+    options: EventOptions<Type> = {},
+  ): AsyncIterable<Extract<RunEvent, { type: Type }>> {
+    const watched = {
+      driving: this.#driving,
+      closed: this.#lifetime.closed,
+      report: () => this.report(),
+      approvals: () => this.#lifetime.use(() => listApprovals(this.#keys.store, { runId: this.id })),
+      checkStop: (report: RunReport) => this.#checkStop(report),
+    };
+    const events = eventsOf(watched, checked(eventOptionsSchema, options, OPTIONS));
+    return events as AsyncIterable<Extract<RunEvent, { type: Type }>>;
   }
 
   /** Starts no more tasks, and stores the replies in flight. `Taskyard.resume` continues. */
-  async pause(): Promise<void> {
-    if (this.#driving) this.#driving.interrupt.abort();
-    else await pauseRun(this.#keys, INTERRUPTED);
+  pause(): Promise<void> {
+    return this.#lifetime.use(async () => {
+      if (this.#driving?.ended.aborted === false) this.#driving.interrupt.abort();
+      else await pauseRun(this.#keys, INTERRUPTED);
+    });
   }
 
   /** Ends the run for good, and aborts its requests in flight. False if it had ended already. */
   async cancel(): Promise<boolean> {
-    const before = await cancelRun(this.#keys, this.#spec);
+    const before = await this.#lifetime.use(() => cancelRun(this.#keys, this.#spec));
     return isActive(before) || before === "paused";
   }
 
   delete(): Promise<void> {
-    return removeRun({ run: this.#keys, spec: this.#spec });
+    return this.#lifetime.use(() => removeRun({ run: this.#keys, spec: this.#spec }));
   }
 
   /** Every input row with its value or error, in input order. */
@@ -124,24 +135,46 @@ export class Run {
 
   /** The closed tasks among `count` call numbers from `firstSeq`. */
   async tasks(firstSeq: number, count: number): Promise<TaskReport[]> {
-    return (await readClosedTasks(this.#keys, firstSeq, count)).map((task) => taskReport(this.id, task));
+    checked(schemas.taskRangeSchema, { firstSeq, count }, "The range of tasks");
+    const tasks = await this.#lifetime.use(() => readClosedTasks(this.#keys, firstSeq, count));
+    return tasks.map((task) => taskReport(this.id, task));
   }
 
   /** Writes the results as `--out` does, in the format of the file's extension. */
-  async export(path: string, { failed = false } = {}): Promise<{ count: number; cutCells: number }> {
+  async export(
+    path: string,
+    options: { failed?: boolean } = {},
+  ): Promise<{ count: number; cutCells: number }> {
     const { writeResults } = await import("../files/write-results.ts");
-    return writeResults(path, await this.#resultSource(failed));
-  }
-
-  /** Copies the files that the run has written into a folder, and returns their paths. */
-  async exportFiles(folder: string, { overwrite = false } = {}): Promise<string[]> {
-    const { exportFiles } = await import("../shared/workspace/export-files.ts");
-    return exportFiles(this.#keys, folder, overwrite);
+    return writeResults(checked(schemas.nameSchema, path, "The path"), await this.#exported(options));
   }
 
   /** The content of such a file, to stream elsewhere. */
-  async encode(format: OutputFormat, { failed = false } = {}): Promise<AsyncIterable<string | Uint8Array>> {
-    return encodeResults(format, await this.#resultSource(failed));
+  async encode(
+    format: OutputFormat,
+    options: { failed?: boolean } = {},
+  ): Promise<AsyncIterable<string | Uint8Array>> {
+    const { encodeResults } = await import("../files/write-results.ts");
+    return encodeResults(format, await this.#exported(options));
+  }
+
+  /** Copies the files that the run has written into a folder, and returns their paths. */
+  async exportFiles(folder: string, options: { overwrite?: boolean } = {}): Promise<string[]> {
+    checked(schemas.nameSchema, folder, "The folder");
+    const { overwrite } = checked(schemas.exportFilesOptionsSchema, options, OPTIONS);
+    const { exportFiles } = await import("../shared/workspace/export-files.ts");
+    return this.#lifetime.use(() => exportFiles(this.#keys, folder, overwrite));
+  }
+
+  /** A run that `close` has left active must not pass for one that has stopped. */
+  async #checkStop({ summary }: RunReport): Promise<void> {
+    await this.#driving?.done;
+    if (isActive(summary.status)) this.#lifetime.checkOpen();
+  }
+
+  #exported(options: unknown): Promise<ResultSource> {
+    const { failed } = checked(schemas.exportOptionsSchema, options, OPTIONS);
+    return this.#lifetime.use(() => this.#resultSource(failed));
   }
 
   async #resultSource(onlyFailed: boolean): Promise<ResultSource> {
@@ -160,7 +193,9 @@ export class Run {
     if (!input) return;
     const count = pageRows(input);
     for (let start = 0; start < input.rows; start += count) {
-      const page = await readRows(this.#keys, start, Math.min(count, input.rows - start));
+      const page = await this.#lifetime.use(() =>
+        readRows(this.#keys, start, Math.min(count, input.rows - start)),
+      );
       if (page.length === 0)
         throw new UsageError(`Run "${this.id}" was deleted while its rows were being read.`);
       yield onlyFailed ? page.filter(({ status }) => status === "failed") : page;

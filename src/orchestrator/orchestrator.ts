@@ -45,6 +45,8 @@ export class Orchestrator {
         if (!following) options.onFollow(lease.heldBy);
         following = true;
         await sleep(FOLLOW_MS);
+      } else if (this.#closed) {
+        await lease.release();
       } else if ((await this.#own(lease, options, losses.length)) === "sandbox lost") {
         losses = [...losses.filter((at) => performance.now() - at < FORGET_LOSSES_MS), performance.now()];
       }
@@ -73,6 +75,7 @@ export class Orchestrator {
         lease,
         spec,
         openSandbox: (settings) => {
+          lease.signal.throwIfAborted();
           sandboxes.push(this.#pool.open(settings, { apart: losses > 0 }));
           return sandboxes.at(-1)!;
         },

@@ -174,7 +174,7 @@ describe("with no key and no Redis", () => {
   test("init writes a project in which the command that it prints, and the other examples, run", async () => {
     const project = await createProject({ redisUrl: null, files: { "new/.keep": "" } });
     const cli = (...args: string[]) => project.start(args, { cwd: join(project.directory, "new") }).exited;
-    const printed = (await cli("init")).stdout.match(/npx taskyard (.*)/)![1]!.split(" ");
+    const printed = (await cli("init")).stdout.match(/ {2}taskyard (.*)/)![1]!.split(" ");
     expect((await cli(...printed)).code).toBe(0);
     expect(await project.readLines("new/results.jsonl")).toHaveLength(40);
     expect((await cli("init")).code).toBe(2);

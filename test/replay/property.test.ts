@@ -7,7 +7,7 @@ import type { Entry, NewEntry } from "../../src/shared/store/journal.ts";
 import { RunKeys } from "../../src/shared/store/run-keys.ts";
 import { readSpec } from "../../src/shared/store/run-spec.ts";
 import { Store } from "../../src/shared/store/store.ts";
-import { createProject, tickets } from "../support/project.ts";
+import { createProject, tickets, logsOf } from "../support/project.ts";
 import { sharedRedisUrl } from "../support/redis.ts";
 import { arbitraryScript } from "./arbitrary-script.ts";
 
@@ -114,17 +114,18 @@ test("a run that is paused and resumed at random asks for each task once, and en
 
   const property = fc.asyncProperty(arbitraryScript, choices, async (script, picks) => {
     const logs: string[] = [];
-    const onLog = ({ text }) => logs.push(text);
-    let driving = yard.start({ script, rows: tickets(ROWS), onLog });
+    let driving = yard.start({ script, rows: tickets(ROWS) });
     onRequest = async (index) => {
       const pick = picks[index % picks.length];
       if (pick % 4 === 0) await (await driving).pause();
       await new Promise((resolve) => setTimeout(resolve, pick % 15));
     };
+    await logsOf(await driving, logs);
     let summary = await (await driving).wait();
     for (; summary.status !== "completed"; resumes++) {
       expect(summary.error).toBeNull();
-      driving = yard.resume(summary.id, { onLog });
+      driving = yard.resume(summary.id);
+      await logsOf(await driving, logs);
       summary = await (await driving).wait();
     }
     expect(summary.result).toEqual(logs);

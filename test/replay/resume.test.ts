@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { holdingModel, runKey } from "../crash/scene.ts";
-import { createProject } from "../support/project.ts";
+import { createProject, logsOf } from "../support/project.ts";
 
 const ASK = `const ask = (description) => task({ description, subagentType: "echo" });\n`;
 
@@ -12,9 +12,10 @@ async function orphan(script: string) {
   await yard.startWorker();
   const first = await project.open({ worker: false });
   const logs: string[] = [];
-  await first.start({ script: ASK + script, id: "night", onLog: ({ text }) => logs.push(text) });
+  const logging = logsOf(await first.start({ script: ASK + script, id: "night" }), logs).catch(() => {});
   await holding(1);
   await first.close();
+  await logging;
   const asked = () => project.provider.requests.map(({ user }) => user);
   return { project, yard, release, logs, asked };
 }

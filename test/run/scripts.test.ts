@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { createProject, ECHO_ROWS, gate, runScript, tickets } from "../support/project.ts";
+import { createProject, ECHO_ROWS, gate, runScript, tickets, logsOf } from "../support/project.ts";
 
 const ask = (description: string) =>
   `task({ description: ${JSON.stringify(description)}, subagentType: "echo" })`;
@@ -80,7 +80,8 @@ describe("a script", () => {
       for (let i = 0; i < 100; i++) task({ description: "slow " + i, subagentType: "echo" });
       await Promise.race([${ask("slow")}, new Promise((done) => setTimeout(done, 500))]);
       console.log("ended")`;
-    const run = await yard.start({ script, onLog: ({ text }) => logs.push(text) });
+    const run = await yard.start({ script });
+    void logsOf(run, logs);
     await expect.poll(() => logs).toEqual(["ended"]);
     held.open();
     const { tasks, usage } = await run.wait();

@@ -5,7 +5,7 @@ import { mkdir, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promis
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { Taskyard } from "../../src/index.ts";
+import { type Run, Taskyard } from "../../src/index.ts";
 import { type ProviderHandler, startProvider } from "./provider.ts";
 import { testClient } from "./redis-cluster.ts";
 import { sharedRedisUrl } from "./redis.ts";
@@ -147,6 +147,12 @@ export type Project = Awaited<ReturnType<typeof createProject>>;
 export async function runScript(yard: Taskyard, script: string, options = {}) {
   const run = await yard.start({ script, ...options });
   return { run, ...(await run.wait()) };
+}
+
+/** Adds the run's console output to `logs` as it comes, and resolves to them when the run stops. */
+export async function logsOf(run: Run, logs: string[] = []) {
+  for await (const { text } of run.events({ types: ["log"], intervalMs: 20 })) logs.push(text);
+  return logs;
 }
 
 export function ticketsCsv(count: number) {

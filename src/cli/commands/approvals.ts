@@ -2,6 +2,7 @@ import { EXIT } from "../exit-code.ts";
 import { openTaskyard, type ProjectFlags } from "../open.ts";
 import { print, printJson, say } from "../terminal.ts";
 import { approvalText } from "../view/approval.ts";
+import { asStarted } from "../command-name.ts";
 
 export async function action(flags: ProjectFlags & { run?: string; json?: boolean }): Promise<number> {
   await using yard = await openTaskyard(flags);
@@ -13,7 +14,9 @@ export async function action(flags: ProjectFlags & { run?: string; json?: boolea
     say("No tool call is waiting for approval.");
   } else {
     print(approvals.map(approvalText).join("\n\n"));
-    say('\nTo decide: "taskyard approve ID [--args JSON]" or "taskyard reject ID [--message TEXT]".');
+    say(
+      asStarted('\nTo decide: "taskyard approve ID [--args JSON]" or "taskyard reject ID [--message TEXT]".'),
+    );
   }
   return EXIT.ok;
 }

@@ -1,9 +1,10 @@
 import { cost } from "../../display/figures.ts";
 import { checkModel, type TrialReport } from "../../library/model-check/check-model.ts";
-import { attendOptions, type DriveFlags } from "../drive.ts";
+import type { DriveFlags } from "../drive.ts";
 import { EXIT } from "../exit-code.ts";
 import { onStopSignal } from "../signals.ts";
 import { print, printJson, say } from "../terminal.ts";
+import { scriptText } from "../view/progress.ts";
 
 function trialText({ name, problems, usage }: TrialReport): string {
   const lines = Object.entries(problems).map(
@@ -16,11 +17,10 @@ export async function action(flags: Pick<DriveFlags, "config" | "maxCost" | "jso
   const stop = new AbortController();
   onStopSignal(() => stop.abort());
   say("Putting three sample requests to your model. The requests are real, and are paid for.");
-  const { onScript } = attendOptions(flags);
   const options = {
     config: flags.config,
     maxCostUsd: flags.maxCost,
-    onScript,
+    onScript: (script: { number: number; code: string }) => say(scriptText(script)),
     onNotice: say,
     signal: stop.signal,
   };

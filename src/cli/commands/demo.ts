@@ -10,6 +10,7 @@ import { openTaskyard } from "../open.ts";
 import { print, say } from "../terminal.ts";
 import { excerpt } from "../../display/figures.ts";
 import { table } from "../view/table.ts";
+import { asStarted } from "../command-name.ts";
 
 /** Slow enough to watch. */
 const DEMO_WORKER = { concurrency: 12, simulatedLatencyMs: 250 };
@@ -50,6 +51,6 @@ export async function action(flags: DriveFlags & { ui?: boolean }): Promise<numb
   });
   const code = await seeThrough(yard, run, flags);
   if (!flags.json && flags.out !== "-") print(`\n${await ticketTable(run)}`);
-  say('\nNext: "taskyard init" puts this config, script and tickets in a folder of yours.');
+  say(asStarted('\nNext: "taskyard init" puts this config, script and tickets in a folder of yours.'));
   return code;
 }

@@ -4,6 +4,7 @@ import { openTaskyard, type ProjectFlags } from "../open.ts";
 import { print, printJson, say } from "../terminal.ts";
 import { cost, excerpt, number } from "../../display/figures.ts";
 import { table } from "../view/table.ts";
+import { asStarted } from "../command-name.ts";
 
 const HEADER = ["run", "status", "created", "script", "tasks", "failed", "cost"];
 
@@ -26,6 +27,6 @@ export async function action(flags: ProjectFlags & { limit?: number; json?: bool
   const reports = await yard.runs({ count: flags.limit });
   if (flags.json) printJson(reports.map(({ summary }) => summary));
   else if (reports.length > 0) print(table([HEADER, ...reports.map(line)], 4));
-  else say('There are no runs yet. Start one with "taskyard run SCRIPT".');
+  else say(asStarted('There are no runs yet. Start one with "taskyard run SCRIPT".'));
   return EXIT.ok;
 }

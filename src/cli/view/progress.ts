@@ -4,6 +4,7 @@ import { inert, isLiveTerminal, redirectSaying, say } from "../terminal.ts";
 import { cost, duration, number, rate } from "../../display/figures.ts";
 import { table } from "./table.ts";
 import { Pace } from "../../display/pace.ts";
+import { asStarted } from "../command-name.ts";
 
 const PLAIN_LINE_MS = 5000;
 /** A notice is shown once it has stood this long, so that a worker that is just starting causes none. */
@@ -82,10 +83,14 @@ function noticeBoard(): (notices: string[]) => void {
     since = new Map(byGist.keys().map((gist) => [gist, since.get(gist) ?? performance.now()]));
     for (const [gist, atMs] of since) {
       if (performance.now() - atMs < NOTICE_AFTER_MS) continue;
-      say(byGist.get(gist)!);
+      say(asStarted(byGist.get(gist)!));
       since.set(gist, Number.POSITIVE_INFINITY);
     }
   };
+}
+
+export function scriptText({ number, code }: { number: number; code: string }): string {
+  return `Script ${number}:\n${code.trim()}\n`;
 }
 
 /** Shows the run's progress until it stops, and returns its last report. */
@@ -96,7 +101,12 @@ export async function showProgress(run: Run, prompt?: ApprovalPrompt): Promise<R
   const pace = new Pace();
   let last!: RunReport;
   try {
-    for await (last of run.watch()) {
+    for await (const event of run.events({ types: ["progress", "log", "script"] })) {
+      if (event.type !== "progress") {
+        say(event.type === "log" ? event.text : scriptText(event));
+        continue;
+      }
+      last = event.report;
       pace.observe(last.summary, performance.now());
       if (last.summary.status === "running") post(last.notices);
       if (last.summary.status === "running") await prompt?.refresh();

@@ -3,6 +3,7 @@ import { cost, duration, excerpt, number, plural } from "../../display/figures.t
 import { estimateLines } from "./estimate.ts";
 import { table } from "./table.ts";
 import { placeOf } from "../../display/outcome-text.ts";
+import { asStarted, commandName } from "../command-name.ts";
 
 const CAUSE_CHARS = 300;
 
@@ -65,7 +66,7 @@ function failureLine(
   if (of === "rows") {
     return `  ${plural(count, "row")}, first row ${firstRow}: ${placeOf(error, scriptName)}${error.name}: ${message}`;
   }
-  const show = `taskyard show ${summary.id} --task ${error.taskId?.split("/").at(-1)}`;
+  const show = `${commandName()} show ${summary.id} --task ${error.taskId?.split("/").at(-1)}`;
   return `  ${plural(count, "task")} of ${error.subagentType}, ${error.code}: ${message}\n    The first: ${show}`;
 }
 
@@ -81,6 +82,6 @@ export function summaryText(report: RunReport): string {
       ? ["Failures, by cause:", ...failures.map((group) => failureLine(group, report))]
       : []),
     ...(error ? [`${placeOf(error, scriptName)}${error.name}: ${error.message}`] : []),
-    ...notices,
+    ...notices.map(asStarted),
   ].join("\n");
 }

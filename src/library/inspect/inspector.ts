@@ -1,5 +1,8 @@
+import { checked } from "../../shared/config/check.ts";
 import type { RunKeys } from "../../shared/store/run-keys.ts";
 import type { PinnedRun } from "../../shared/store/run-spec.ts";
+import { rowQuerySchema, seqSchema, taskQuerySchema } from "../call-options.ts";
+import type { Lifetime } from "../lifetime.ts";
 import { type RowPage, type RowQuery, searchRows } from "./row-search.ts";
 import { readSpread, type Spread } from "./spread.ts";
 import { type AnyTask, readTask, searchTasks, type TaskPage, type TaskQuery } from "./task-search.ts";
@@ -9,29 +12,35 @@ import { readTimeline, type Timeline } from "./timeline.ts";
 export class RunInspector {
   readonly #run: RunKeys;
   readonly #spec: PinnedRun;
+  readonly #lifetime: Lifetime;
 
-  constructor(run: RunKeys, spec: PinnedRun) {
+  constructor(run: RunKeys, spec: PinnedRun, lifetime: Lifetime) {
     this.#run = run;
     this.#spec = spec;
+    this.#lifetime = lifetime;
   }
 
   rows(query: RowQuery = {}): Promise<RowPage> {
-    return searchRows(this.#run, this.#spec.input, query);
+    return this.#lifetime.use(() =>
+      searchRows(this.#run, this.#spec.input, checked(rowQuerySchema, query, "The query")),
+    );
   }
 
   tasks(query: TaskQuery = {}): Promise<TaskPage> {
-    return searchTasks(this.#run, this.#spec.input, query);
+    return this.#lifetime.use(() =>
+      searchTasks(this.#run, this.#spec.input, checked(taskQuerySchema, query, "The query")),
+    );
   }
 
   task(seq: number): Promise<AnyTask | undefined> {
-    return readTask(this.#run, seq);
+    return this.#lifetime.use(() => readTask(this.#run, checked(seqSchema, seq, "The task's number")));
   }
 
   spread(): Promise<Spread> {
-    return readSpread(this.#run);
+    return this.#lifetime.use(() => readSpread(this.#run));
   }
 
   timeline(): Promise<Timeline> {
-    return readTimeline(this.#run);
+    return this.#lifetime.use(() => readTimeline(this.#run));
   }
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { importConfig } from "../../shared/config/import-config.ts";
 import type { TaskyardConfig } from "../../shared/config/schema.ts";
 import { UsageError } from "../../shared/errors.ts";
 import { readProjectConfig } from "../project.ts";
@@ -15,9 +15,11 @@ import { type Trial, trials } from "./trials.ts";
 /** Several times what any of the requests needs, so that a loop that never stops costs little. */
 const MAX_TASKS = 100;
 
-export interface ModelCheckOptions extends TaskyardOptions, Pick<AttendOptions, "onScript" | "signal"> {
+export interface ModelCheckOptions extends TaskyardOptions, Pick<AttendOptions, "signal"> {
   /** For each of the requests. */
   maxCostUsd?: number;
+  /** Gets each script that the model writes. */
+  onScript?: (script: { number: number; code: string }) => void;
 }
 
 export interface TrialReport {
@@ -28,10 +30,8 @@ export interface TrialReport {
   usage: UsageSummary;
 }
 
-async function importConfig(path: string): Promise<TaskyardConfig> {
-  return existsSync(path)
-    ? ((await import(pathToFileURL(path).href)) as { default: TaskyardConfig }).default
-    : {};
+async function configAt(path: string): Promise<TaskyardConfig> {
+  return existsSync(path) ? ((await importConfig(path)).default as TaskyardConfig) : {};
 }
 
 /** The user's model with the starter's roles, and none of the user's tools. Its namespace keeps it from their fleet. */
@@ -41,9 +41,9 @@ async function trialConfig(options: TaskyardOptions): Promise<TaskyardConfig> {
   const { model, models } =
     typeof options.config === "object"
       ? options.config
-      : await importConfig(resolve(options.directory ?? ".", source));
+      : await configAt(resolve(options.directory ?? ".", source));
   return {
-    ...(await importConfig(STARTER_FILES.config)),
+    ...(await configAt(STARTER_FILES.config)),
     model,
     models,
     namespace: `${namespace.slice(0, 50)}.model-check`,
@@ -77,18 +77,17 @@ async function reportOn(run: Run, { name, judge }: Trial): Promise<TrialReport> 
 
 /** Puts three requests to the config's own model, which costs money, and judges the tasks that its scripts ask for. */
 export async function* checkModel(options: ModelCheckOptions = {}): AsyncIterable<TrialReport> {
-  const { maxCostUsd, onScript, signal } = options;
-  await using yard = await Taskyard.open({ ...options, config: await trialConfig(options) });
+  const { maxCostUsd, onScript, signal, ...project } = options;
+  await using yard = await Taskyard.open({ ...project, config: await trialConfig(options) });
   for (const trial of await trials()) {
     if (signal?.aborted) return;
     const run = await yard.start({
       ...trial.options,
-      onScript,
       signal,
       budget: { maxTasks: MAX_TASKS, maxCostUsd },
     });
     try {
-      await run.wait();
+      for await (const script of run.events({ types: ["script"] })) onScript?.(script);
       yield await reportOn(run, trial);
     } finally {
       await run.cancel();

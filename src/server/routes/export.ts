@@ -52,7 +52,7 @@ export function exportRoutes(app: Api, { yard, token }: ApiContext): void {
     },
     async ({ params: { id }, body }) => {
       // Nothing is read yet. This refuses now what the download would refuse.
-      await (await yard.run(id)).encode(body.format, body);
+      await (await yard.run(id)).encode(body.format, { failed: body.failed });
       const path = `/api/runs/${encodeURIComponent(id)}/export?format=${body.format}&failed=${body.failed}`;
       return { url: signLink(path, token, Date.now()) };
     },

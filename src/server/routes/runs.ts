@@ -12,7 +12,7 @@ const KEEP_ALIVE_MS = 15_000;
 /** A stream that ends without `end` was cut short, and the client should ask again. */
 async function* eventsOf(run: Run, signal: AbortSignal): AsyncIterable<string> {
   let last = { data: "", atMs: 0 };
-  for await (const report of run.watch(EVENT_MS)) {
+  for await (const { report } of run.events({ types: ["progress"], intervalMs: EVENT_MS })) {
     if (signal.aborted) return;
     const data = JSON.stringify(report);
     if (data === last.data && performance.now() - last.atMs < KEEP_ALIVE_MS) continue;

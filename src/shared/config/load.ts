@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import { messageOf, UsageError } from "../errors.ts";
+import { importConfig } from "./import-config.ts";
 import { type Config, resolveConfig } from "./resolve.ts";
 
 const CONFIG_FILES = ["taskyard.config.ts", "taskyard.config.js", "taskyard.config.mjs"];
@@ -22,7 +22,7 @@ export async function loadConfig(directory: string, file = findConfigFile(direct
 
   let exports: { default?: unknown };
   try {
-    exports = (await import(pathToFileURL(path).href)) as typeof exports;
+    exports = await importConfig(path);
   } catch (error) {
     throw new UsageError(`${await placeOf(error, path, directory)}: can't be loaded: ${messageOf(error)}`);
   }

@@ -1,6 +1,7 @@
 import type { Budget } from "../config/schema.ts";
 import type { Pause } from "../tasks/outcome.ts";
 import { pairsOf } from "./connection.ts";
+import { LEASE_MS } from "./lease.ts";
 import { luaJson } from "./lua-script.ts";
 import { meterUnworked } from "./metering.ts";
 import { decodeOpenTasks } from "./open-tasks.ts";
@@ -19,8 +20,11 @@ export async function pauseRun(run: RunKeys, pause: Pause): Promise<RunStatus | 
   return (await order(run, { action: "pause", pause }))[0];
 }
 
-export async function resumeRun(run: RunKeys, budget: Budget): Promise<RunStatus | null> {
-  return (await order(run, { action: "resume", budget: JSON.stringify(budget) }))[0];
+/** An `owner` gets the lease in the same step, unless a live one has it, so that no server takes the run first. */
+export async function resumeRun(run: RunKeys, budget: Budget, owner?: string): Promise<RunStatus | null> {
+  return (
+    await order(run, { action: "resume", budget: JSON.stringify(budget), owner, leaseMs: LEASE_MS })
+  )[0];
 }
 
 export async function cancelRun(run: RunKeys, spec: RunSpec): Promise<RunStatus | null> {

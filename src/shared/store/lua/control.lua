@@ -16,6 +16,9 @@ if order.action == 'pause' then
   pause(order.pause)
 elseif order.action == 'resume' then
   setFields({ budget = order.budget, resumedAt = nowMs() })
+  if order.owner and tonumber(redis.call('HGET', state, 'leaseUntil')) <= nowMs() then
+    setFields({ owner = order.owner, leaseUntil = nowMs() + order.leaseMs })
+  end
   if status == 'paused' then
     setFields({ status = 'queued' })
     redis.call('HDEL', state, 'reason', 'message')

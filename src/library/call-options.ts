@@ -1,0 +1,67 @@
+// The checks of what a caller passes, beside those of a run's options.
+import { statSync } from "node:fs";
+import { z } from "zod";
+
+const count = z.int().positive();
+const offset = z.int().nonnegative();
+const flag = z.boolean().default(false);
+
+export const nameSchema = z.string().min(1);
+export const graceSchema = z
+  .number()
+  .nonnegative()
+  .max(2 ** 31 - 1)
+  .optional();
+export const giveUpSchema = z.instanceof(AbortSignal).optional();
+
+export const workerOptionsSchema = z.strictObject({
+  concurrency: count.optional(),
+  roles: z.array(z.string()).min(1).optional(),
+  simulate: z.boolean().optional(),
+  simulatedLatencyMs: z.number().nonnegative().optional(),
+  metricsPort: offset.max(65_535).optional(),
+  host: nameSchema.optional(),
+});
+
+export const projectOptionsSchema = z.strictObject({
+  config: z.union([nameSchema, z.looseObject({})], "expected the config, or its file's path").optional(),
+  directory: z
+    .string()
+    .refine((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory(), "there is no such folder")
+    .optional(),
+  redisUrl: z.string().nullish(),
+  onNotice: z.function().optional(),
+});
+
+export const taskyardOptionsSchema = projectOptionsSchema.extend({
+  worker: z
+    .preprocess(
+      (value) => (value === false ? undefined : value),
+      workerOptionsSchema.omit({ simulate: true }).optional(),
+    )
+    .optional(),
+  logger: z
+    .custom((value) => value instanceof Object && "child" in value, "expected a pino logger")
+    .optional(),
+});
+
+export const runListSchema = z.strictObject({ offset: offset.default(0), count: count.default(50) });
+export const approvalFilterSchema = z.strictObject({ runId: nameSchema.optional(), limit: count.optional() });
+export const serveOptionsSchema = z.strictObject({ simulate: flag });
+export const exportOptionsSchema = z.strictObject({ failed: flag });
+export const exportFilesOptionsSchema = z.strictObject({ overwrite: flag });
+export const taskRangeSchema = z.strictObject({ firstSeq: offset, count });
+
+const pageQuery = z.strictObject({ cursor: offset.optional(), count: count.optional() });
+const text = z.string().optional();
+export const rowQuerySchema = pageQuery.extend({
+  text,
+  status: z.enum(["succeeded", "failed", "notRun"]).optional(),
+  field: text,
+  value: text,
+});
+export const taskQuerySchema = pageQuery.extend({
+  role: text,
+  status: z.enum(["queued", "running", "succeeded", "reused", "failed"]).optional(),
+});
+export const seqSchema = offset;

@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { isActive } from "../shared/store/run-state.ts";
+import type { Approval } from "./approvals.ts";
+import type { DriverEvent, Driving } from "./driving.ts";
+import type { RunReport } from "./report.ts";
+
+export const POLL_MS = 200;
+
+export type RunEvent =
+  | { type: "progress"; report: RunReport }
+  | DriverEvent
+  | { type: "approval"; approval: Approval }
+  | { type: "end"; report: RunReport };
+
+export interface EventOptions<Type extends RunEvent["type"] = RunEvent["type"]> {
+  /** Default: all. */
+  types?: readonly Type[];
+  /** How often events are gathered. Default: 200. */
+  intervalMs?: number;
+  /** Ends the loop, and leaves the run alone. */
+  signal?: AbortSignal;
+}
+
+const TYPES = ["progress", "log", "script", "approval", "end"] as const;
+
+export const eventOptionsSchema = z.strictObject({
+  types: z.array(z.enum(TYPES)).default([...TYPES]),
+  intervalMs: z.int32().positive().default(POLL_MS),
+  signal: z.instanceof(AbortSignal).optional(),
+});
+
+export interface Watched {
+  driving?: Driving;
+  closed: AbortSignal;
+  report(): Promise<RunReport>;
+  approvals(): Promise<Approval[]>;
+  /** Throws what ended the driving, if that was not the run's own stop. */
+  checkStop(report: RunReport): Promise<void>;
+}
+
+/** Each loop has its own place, and starts from the beginning, so a late one misses nothing. */
+export async function* eventsOf(
+  run: Watched,
+  { types, intervalMs, signal }: z.output<typeof eventOptionsSchema>,
+): AsyncIterable<RunEvent> {
+  const { driving } = run;
+  const wake = AbortSignal.any([run.closed, signal, driving?.ended].filter((each) => each !== undefined));
+  let told = 0;
+  let held = new Set<string>();
+
+  async function newApprovals(): Promise<RunEvent[]> {
+    const approvals = types.includes("approval") ? await run.approvals() : [];
+    const unseen = approvals.filter(({ id }) => !held.has(id));
+    held = new Set(approvals.map(({ id }) => id));
+    return unseen.map((approval) => ({ type: "approval", approval }));
+  }
+
+  function* wanted(events: RunEvent[]): Iterable<RunEvent> {
+    for (const event of events) if (types.includes(event.type) && !signal?.aborted) yield event;
+  }
+
+  while (!signal?.aborted) {
+    const driven = driving?.ended.aborted;
+    const fromDriver = driving?.events.slice(told) ?? [];
+    told += fromDriver.length;
+    yield* wanted(fromDriver);
+
+    const report = await run.report();
+    yield* wanted([{ type: "progress", report }, ...(await newApprovals())]);
+    if (driven ?? !isActive(report.summary.status)) {
+      await run.checkStop(report);
+      return yield* wanted([{ type: "end", report }]);
+    }
+    await sleep(intervalMs, undefined, { signal: wake }).catch(() => {});
+  }
+}
