@@ -110,4 +110,5 @@ interface Console {
   table(value: unknown): void;
   assert(holds: unknown, ...values: unknown[]): void;
 }
+// oxlint-disable-next-line no-var
 declare var console: Console;
