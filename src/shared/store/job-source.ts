@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { type Job, Worker } from "bullmq";
+import { Job, Worker } from "bullmq";
+import { tagged } from "./queues.ts";
 import type { Store } from "./store.ts";
 
 /** A dead worker's jobs are back in their queue within the lock's length and two checks. */
@@ -9,6 +10,9 @@ export const TEND_MS = 1500;
 const OUTAGE_GRACE_MS = 4000;
 const BLOCK_SECONDS = 1;
 
+/** If a job can't be moved, its lock lapses and it is delivered again, which is harmless. */
+function letLockLapse(): void {}
+
 /** One worker's end of one queue. Jobs are fetched by hand, since BullMQ's own loop can't share slots among queues. */
 export class JobSource {
   readonly #store: Store;
@@ -16,12 +20,14 @@ export class JobSource {
   readonly #worker: Worker;
   readonly #token = randomUUID();
   readonly #held = new Set<string>();
+  /** Jobs that are done with, each waiting a moment for a fetch whose call it can share. */
+  readonly #finishing: { job: Job; finished: () => void }[] = [];
 
   constructor(store: Store, name: string) {
     this.#store = store;
     this.#name = name;
-    this.#worker = new Worker(name, null, {
-      ...store.queues.optionsFor(name),
+    this.#worker = new Worker(tagged(name), null, {
+      ...store.queues.options,
       autorun: false,
       lockDuration: LOCK_MS,
       stalledInterval: TEND_MS - 100,
@@ -45,9 +51,7 @@ export class JobSource {
 
   /** Up to `count` jobs. `exhausted`: the queue had no more to give. */
   async take(count: number): Promise<{ jobs: Job[]; exhausted: boolean }> {
-    const fetches = Array.from({ length: count }, () =>
-      this.#store.write(() => this.#worker.getNextJob(this.#token, { block: false })),
-    );
+    const fetches = Array.from({ length: count }, () => this.#fetch());
     const fetched = (await Promise.all(fetches)).filter((job) => job !== undefined);
     // A job whose lock lapsed can come back to the worker that is still running it.
     const jobs = fetched.filter((job) => !this.#held.has(job.id!) && this.#held.add(job.id!));
@@ -55,17 +59,27 @@ export class JobSource {
   }
 
   finish(job: Job): Promise<void> {
-    return this.#letGo(job, () => job.moveToCompleted(null, this.#token, false));
-  }
-
-  handBack(job: Job): Promise<void> {
-    return this.#letGo(job, () => job.moveToWait(this.#token));
-  }
-
-  /** If the move fails, the lock lapses and the job is delivered again, which is harmless. */
-  async #letGo(job: Job, move: () => Promise<unknown>): Promise<void> {
     this.#held.delete(job.id!);
-    await move().catch(() => {});
+    if (this.#finishing.length === 0) setImmediate(() => this.#finishUnshared());
+    return new Promise((finished) => this.#finishing.push({ job, finished }));
+  }
+
+  async handBack(job: Job): Promise<void> {
+    this.#held.delete(job.id!);
+    await job.moveToWait(this.#token).catch(letLockLapse);
+  }
+
+  async #fetch(): Promise<Job | undefined> {
+    const { job, finished } = this.#finishing.pop() ?? {};
+    const next = await job?.moveToCompleted(null, this.#token, true).catch(letLockLapse).finally(finished);
+    if (next) return next[0] ? Job.fromJSON(this.#worker, next[0], next[1]) : undefined;
+    return this.#store.write(() => this.#worker.getNextJob(this.#token, { block: false }));
+  }
+
+  #finishUnshared(): void {
+    for (const { job, finished } of this.#finishing.splice(0)) {
+      void job.moveToCompleted(null, this.#token, false).catch(letLockLapse).finally(finished);
+    }
   }
 
   /** Renews this worker's locks, and returns dead workers' jobs to the queue. Call it every `TEND_MS`. */

@@ -33,6 +33,11 @@ export function queueNameOf(needs: QueueNeeds): string {
   return `${needs.role}.${needs.simulated ? "simulated" : digest(needs).slice(0, 8)}`;
 }
 
+/** Each queue is a hash tag of its own, so that a Cluster spreads them. */
+export function tagged(queueName: string): string {
+  return `{${queueName}}`;
+}
+
 function jobIdStart(runId: string): string {
   return `${encodeURIComponent(runId)}~`;
 }
@@ -56,15 +61,14 @@ export class Queues {
     this.#store = store;
   }
 
-  /** Each queue has a hash tag of its own, so that a Cluster spreads them. */
-  optionsFor(name: string): Pick<QueueOptions, "connection" | "prefix"> {
-    return { connection: this.#store.redis, prefix: this.#store.key(`queue:{${name}}`) };
+  get options(): Pick<QueueOptions, "connection" | "prefix"> {
+    return { connection: this.#store.redis, prefix: this.#store.key("queue") };
   }
 
   queue(name: string): Queue {
     let queue = this.#queues.get(name);
     if (!queue) {
-      queue = new Queue(name, { ...this.optionsFor(name), streams: { events: { maxLen: KEPT_EVENTS } } });
+      queue = new Queue(tagged(name), { ...this.options, streams: { events: { maxLen: KEPT_EVENTS } } });
       this.#queues.set(
         name,
         queue.on("error", () => {}),
