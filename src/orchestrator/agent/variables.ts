@@ -3,7 +3,7 @@ import { type EndedScript, hasEnded, type ScriptRecord } from "../../shared/stor
 import type { Conversation, Thread } from "../../shared/store/thread.ts";
 import { type Ownership, sandboxSettingsOf } from "../ownership.ts";
 import type { Delivery, Sandbox } from "../sandbox/protocol.ts";
-import { outcomeDelivery, rowsDelivery } from "../script/deliveries.ts";
+import { callsFor } from "../script/deliveries.ts";
 
 type History = Conversation["history"];
 
@@ -98,12 +98,8 @@ export class Variables {
     const journal = new JournalReader(lease.run, afterId);
     try {
       for (let entries; (entries = await journal.stored(ending.lastId)).length > 0;) {
-        const page: Delivery[] = [];
-        for (const entry of entries.filter(({ seq }) => seq >= firstSeq)) {
-          if (entry.kind === "rows") yield [...page.splice(0), await rowsDelivery(lease.run, spec, entry)];
-          else page.push(outcomeDelivery(entry));
-        }
-        if (page.length > 0) yield page;
+        for await (const calls of callsFor(lease.run, spec, entries, firstSeq))
+          yield* calls.map(({ deliveries }) => deliveries);
       }
     } finally {
       journal.close();

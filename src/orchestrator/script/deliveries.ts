@@ -6,13 +6,13 @@ import type { RunSpec } from "../../shared/store/run-spec.ts";
 import type { Delivery } from "../sandbox/protocol.ts";
 import type { RowRange } from "./row-feed.ts";
 
-export function outcomeDelivery({ kind, seq, timeMs, payload }: Entry): Delivery {
+function outcomeDelivery({ kind, seq, timeMs, payload }: Entry): Delivery {
   return kind === "failed" || kind === "toolFailed"
     ? { type: "reject", timeMs, seq, error: JSON.parse(payload) as ErrorRecord }
     : { type: "resolve", timeMs, seq, value: payload };
 }
 
-export async function rowsDelivery(
+async function rowsDelivery(
   run: RunKeys,
   { input }: RunSpec,
   { seq, timeMs, payload }: Entry,
@@ -20,4 +20,47 @@ export async function rowsDelivery(
   const { start, count } = JSON.parse(payload) as RowRange;
   const rows = await readInput(run, start, count);
   return { type: "rows", timeMs, seq, start, rows, last: start + count === input?.rows };
+}
+
+const MAX_OUTCOMES_PER_CALL = 250;
+const CALLS_AT_ONCE = 8;
+
+/** What goes to the sandbox together. `outcomes` are its entries, unless it brings rows. */
+export interface SandboxCall {
+  deliveries: Delivery[];
+  outcomes: Entry[];
+}
+
+/** Rows go in a call of their own, which shows what roles they go to first. */
+function groupIntoCalls(entries: Entry[]): Entry[][] {
+  const groups: Entry[][] = [];
+  for (const entry of entries) {
+    const last = groups.at(-1);
+    const joins =
+      last && last.length < MAX_OUTCOMES_PER_CALL && last[0]!.kind !== "rows" && entry.kind !== "rows";
+    if (joins) last.push(entry);
+    else groups.push([entry]);
+  }
+  return groups;
+}
+
+/** The calls that deliver a script's entries, a few at a time, since each may bring a megabyte of rows. */
+export async function* callsFor(
+  run: RunKeys,
+  spec: RunSpec,
+  entries: Entry[],
+  firstSeq: number,
+): AsyncIterable<SandboxCall[]> {
+  const groups = groupIntoCalls(entries.filter(({ seq }) => seq >= firstSeq));
+  while (groups.length > 0) {
+    yield Promise.all(
+      groups
+        .splice(0, CALLS_AT_ONCE)
+        .map(async (group) =>
+          group[0]!.kind === "rows"
+            ? { deliveries: [await rowsDelivery(run, spec, group[0]!)], outcomes: [] }
+            : { deliveries: group.map(outcomeDelivery), outcomes: group },
+        ),
+    );
+  }
 }

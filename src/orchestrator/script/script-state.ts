@@ -6,7 +6,7 @@ import { encodeRowError } from "../../shared/store/rows.ts";
 import type { RunKeys } from "../../shared/store/run-keys.ts";
 import type { RunSpec } from "../../shared/store/run-spec.ts";
 import type { Command, Delivery, Sandbox } from "../sandbox/protocol.ts";
-import { outcomeDelivery, rowsDelivery } from "./deliveries.ts";
+import { callsFor, type SandboxCall } from "./deliveries.ts";
 import { ReplayMismatchError } from "./mismatch.ts";
 import { RowFeed } from "./row-feed.ts";
 import { RowTally } from "./row-tally.ts";
@@ -68,42 +68,36 @@ export class ScriptState {
     for (const command of await this.#sandbox.deliver([{ ...script, type: "script" }])) this.#obey(command);
   }
 
-  /** Rows go in a call of their own, which shows what roles they go to first. */
   async deliver(entries: Entry[]): Promise<void> {
-    let outcomes: Entry[] = [];
-    for (const entry of entries) {
-      if (entry.seq < this.#firstSeq) continue;
-      if (entry.kind === "rows") {
-        await this.#deliverOutcomes(outcomes);
-        await this.#deliverRows(entry);
-        outcomes = [];
-      } else {
-        outcomes.push(entry);
-      }
-    }
-    await this.#deliverOutcomes(outcomes);
-  }
-
-  /** One entry may answer a call that an earlier one led to, so all are checked afterwards, before any effect is stored. */
-  async #deliverOutcomes(entries: Entry[]): Promise<void> {
-    if (entries.length === 0 || this.end) return;
-    for (const command of await this.#sandbox.deliver(entries.map(outcomeDelivery))) this.#obey(command);
-    for (const { kind, seq, mark } of entries) {
-      if (kind === "timer" && !this.tasks.has(seq)) this.timers.clear(seq);
-      else if (!this.tasks.settle(seq, mark) && !this.tools.settle(seq, mark) && !this.#diedBefore(seq))
-        throw new ReplayMismatchError(this.#run.id, seq);
+    for await (const calls of callsFor(this.#run, this.#spec, entries, this.#firstSeq)) {
+      if (!this.end) await this.#makeCalls(calls);
     }
   }
 
-  async #deliverRows(entry: Entry): Promise<void> {
-    if (this.end) return;
-    const delivery = await rowsDelivery(this.#run, this.#spec, entry);
-    const { seq, start, rows } = delivery;
-    const commands = await this.#sandbox.deliver([delivery]);
+  /** All are sent at once, so that the sandbox computes while the commands of earlier ones are taken in. */
+  async #makeCalls(calls: SandboxCall[]): Promise<void> {
+    const replies = calls.map(({ deliveries }) => this.#sandbox.deliver(deliveries));
+    void Promise.allSettled(replies);
+    for (const [index, call] of calls.entries()) {
+      const commands = await replies[index]!;
+      if (call.deliveries[0]?.type === "rows") this.#noteRows(call.deliveries[0], commands);
+      for (const command of commands) this.#obey(command);
+      for (const outcome of call.outcomes) this.#settle(outcome);
+      if (this.end) return;
+    }
+  }
+
+  /** One entry may answer a call that an earlier one led to, so it is checked afterwards, before any effect is stored. */
+  #settle({ kind, seq, mark }: Entry): void {
+    if (kind === "timer" && !this.tasks.has(seq)) this.timers.clear(seq);
+    else if (!this.tasks.settle(seq, mark) && !this.tools.settle(seq, mark) && !this.#diedBefore(seq))
+      throw new ReplayMismatchError(this.#run.id, seq);
+  }
+
+  #noteRows({ seq, start, rows }: Extract<Delivery, { type: "rows" }>, commands: Command[]): void {
     const rolesAsked = commands.flatMap((command) => (command.type === "task" ? command.role : []));
     if (!this.feeds.get(seq)?.noteDelivered(start, rows, rolesAsked))
       throw new ReplayMismatchError(this.#run.id, seq);
-    for (const command of commands) this.#obey(command);
   }
 
   /** A script that hits the time or memory limit on replay is short of calls for that reason. */
