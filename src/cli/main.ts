@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { EXIT } from "./exit-code.ts";
 import { buildProgram } from "./program.ts";
@@ -16,6 +17,9 @@ async function exitCodeOfError(error: unknown): Promise<number> {
   );
   return EXIT.failed;
 }
+
+// On a large machine V8 lets the heap grow to four times what is live before it collects.
+setFlagsFromString("--heap-growing-percent=70");
 
 // A reader that has had enough, such as `head`, is no error.
 for (const stream of [process.stdout, process.stderr]) {

@@ -45,7 +45,7 @@ export class ChildHandle {
   constructor(libraryPath: string, onEmpty: () => void) {
     this.#onEmpty = onEmpty;
     this.#process = fork(ENTRY, [libraryPath, String(process.pid)], {
-      execArgv: ["--no-node-snapshot", "--no-warnings"],
+      execArgv: ["--no-node-snapshot", "--no-warnings", "--max-semi-space-size=8"],
       env: FIXED_ENVIRONMENT,
       stdio: ["ignore", "ignore", "pipe", "pipe", "pipe", "ipc"],
       // Its own process group, which a terminal's Ctrl-C doesn't reach.
