@@ -1,6 +1,6 @@
 import type { TaskyardConfig } from "./shared/config/schema.ts";
 
-export { readRowsFile } from "./files/read-rows.ts";
+export { readRowsFile } from "./library/rows-file.ts";
 export type { ReadOptions } from "./files/read-options.ts";
 export type { OutputFormat } from "./files/write-results.ts";
 export type { FleetReport, QueueReport } from "./library/fleet-report.ts";

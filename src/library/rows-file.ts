@@ -1,0 +1,18 @@
+import { z } from "zod";
+import { INPUT_FORMATS, type ReadOptions } from "../files/read-options.ts";
+import { readRowsFile as read } from "../files/read-rows.ts";
+import { checked } from "../shared/config/check.ts";
+import type { JsonObject } from "../shared/json.ts";
+
+const optionsSchema = z.strictObject({
+  format: z.enum(INPUT_FORMATS).optional(),
+  encoding: z.string().optional(),
+  delimiter: z.string().optional(),
+  headerRow: z.int().positive().optional(),
+  sheet: z.string().optional(),
+});
+
+/** Streams the rows of a CSV, TSV, JSON, JSON Lines or xlsx file, as `--input` does. */
+export function readRowsFile(path: string, options: ReadOptions = {}): AsyncIterable<JsonObject> {
+  return read(checked(z.string(), path, "The path"), checked(optionsSchema, options, "The options"));
+}
