@@ -92,10 +92,10 @@ declare class TaskError extends Error {
 
 // These merge with the DOM's and Node's declarations, which an editor may load too.
 
-declare function setTimeout<Args extends unknown[]>(
-  callback: (...args: Args) => unknown,
+declare function setTimeout(
+  callback: (...args: any[]) => unknown,
   delayMs?: number,
-  ...args: Args
+  ...args: unknown[]
 ): number;
 declare function clearTimeout(id: number | undefined): void;
 

@@ -25,7 +25,8 @@ async function simulated({ description, subagentType, responseSchema }) {
 async function run(name, rows, task: (call: any) => Promise<unknown> = simulated) {
   const values: any[] = [];
   const mapRows = async (fn) => values.push(...(await Promise.all(rows.map(fn))));
-  const script = runInThisContext(`async (task, mapRows, tools) => {${read(name)}\n}`);
+  const body = read(name).replace(/\n(\w+;\n)$/, "\nreturn $1");
+  const script = runInThisContext(`async (task, mapRows, tools) => {${body}\n}`);
   return { result: await script(task, mapRows, { glob: async () => rows.join("\n") }), values };
 }
 
