@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { readTextFile } from "../files/read-text.ts";
 import { loadConfig } from "../shared/config/load.ts";
-import { type Config, resolveConfig } from "../shared/config/resolve.ts";
+import { type Config, resolveConfig, type WrittenConfig } from "../shared/config/resolve.ts";
 import type { TaskyardConfig } from "../shared/config/schema.ts";
 import type { EmbeddedRedis } from "../shared/embedded-redis/index.ts";
 import { UsageError } from "../shared/errors.ts";
@@ -42,10 +42,15 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
 }
 
 export async function readProjectConfig(options: ProjectOptions): Promise<Config> {
+  const { written, source, directory } = await readWrittenConfig(options);
+  return resolveConfig(written, source, process.env, directory);
+}
+
+export async function readWrittenConfig(options: ProjectOptions): Promise<WrittenConfig> {
   const { directory = process.cwd() } = options;
   await loadEnvFile(directory);
   return typeof options.config === "object"
-    ? resolveConfig(options.config, "the config", process.env, directory)
+    ? { written: options.config, source: "the config", directory }
     : loadConfig(directory, options.config);
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { messageOf, UsageError } from "../errors.ts";
 import { importConfig } from "./import-config.ts";
-import { type Config, resolveConfig } from "./resolve.ts";
+import type { WrittenConfig } from "./resolve.ts";
 
 const CONFIG_FILES = ["taskyard.config.ts", "taskyard.config.js", "taskyard.config.mjs"];
 
@@ -15,8 +15,11 @@ export function findConfigFile(directory: string): string | undefined {
 }
 
 /** Loads `file`, or the folder's own config. A folder without one has only the `general-purpose` role. */
-export async function loadConfig(directory: string, file = findConfigFile(directory)): Promise<Config> {
-  if (file === undefined) return resolveConfig({}, "taskyard.config.ts", process.env);
+export async function loadConfig(
+  directory: string,
+  file = findConfigFile(directory),
+): Promise<WrittenConfig> {
+  if (file === undefined) return { written: {}, source: "taskyard.config.ts", directory: "." };
   const path = resolve(directory, file);
   if (!existsSync(path)) throw new UsageError(`There is no config file ${file}. "taskyard init" writes one.`);
 
@@ -29,7 +32,7 @@ export async function loadConfig(directory: string, file = findConfigFile(direct
   if (exports.default === undefined) {
     throw new UsageError(`${file} has no default export. End it with: export default { ... };`);
   }
-  return resolveConfig(exports.default, file, process.env, dirname(path));
+  return { written: exports.default, source: file, directory: dirname(path) };
 }
 
 async function placeOf(error: unknown, path: string, directory: string): Promise<string> {

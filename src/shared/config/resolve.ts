@@ -8,23 +8,20 @@ import { checkModelKey, chooseModel, pinModel, resolveEndpoints } from "./models
 import { responseSchemaOf } from "./response-format.ts";
 import { rulesOfRole, topLevelRules } from "./role-rules.ts";
 import type { Endpoint, Role } from "./roles.ts";
-import {
-  type CheckedConfig,
-  type CheckedRole,
-  configSchema,
-  roleSchema,
-  type TaskyardConfig,
-} from "./schema.ts";
+import { type CheckedConfig, type CheckedRole, configSchema, roleSchema } from "./schema.ts";
 
 export const GENERAL_PURPOSE = "general-purpose";
 
-export interface Config extends Interpreter, Pick<CheckedConfig, "skills" | "namespace" | "budget"> {
+export interface WrittenConfig {
+  written: unknown;
   /** The file that it came from, for messages. */
   source: string;
-  /** As the user wrote it. */
-  written: TaskyardConfig;
   /** What its relative paths start from. */
   directory: string;
+}
+
+export interface Config
+  extends WrittenConfig, Interpreter, Pick<CheckedConfig, "skills" | "namespace" | "budget"> {
   simulated: boolean;
   retentionMs?: number;
   /** For the main agent and for scripts. Each role has them among its own. */
@@ -65,7 +62,7 @@ export async function resolveConfig(
   const { namespace, budget, retention: retentionMs } = config;
   return {
     source,
-    written: written as TaskyardConfig,
+    written,
     directory,
     skills: config.skills,
     simulated: false,

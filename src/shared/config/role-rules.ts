@@ -38,7 +38,7 @@ export function rulesOfRole(role: CheckedRole, config: CheckedConfig, place: str
   const own = role.interruptOn ?? {};
   const rules = resolveRules({ ...config.interruptOn, ...own });
   if (!role.runnable) {
-    checkNames(own, toolNamesOf(role), `${place}.interruptOn`);
+    checkNames(own, toolNamesOf({ ...role, tools: role.tools ?? config.tools }), `${place}.interruptOn`);
     return rules;
   }
   const tool = Object.keys(rules).find((name) => own[name] || !mainAgentToolNames(config).includes(name));

@@ -1,17 +1,21 @@
+import type { LanguageModelLike } from "@langchain/core/language_models/base";
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import type { Runnable } from "@langchain/core/runnables";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { AgentMiddleware } from "langchain";
 import { z } from "zod";
 import { ageSchema } from "./age.ts";
-import { interruptOnSchema } from "./approval-rules.ts";
+import { type InterruptOn, interruptOnSchema } from "./approval-rules.ts";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const MIB = 1024 * 1024;
 
-function having<T>(keys: string[], expected: string): z.ZodType<T, T> {
+function having<T, Given = T>(keys: string[], expected: string): z.ZodType<T, Given> {
   const hasKeys = (value: unknown): boolean => value instanceof Object && keys.every((key) => key in value);
-  return z.custom<T>(hasKeys, { error: `expected ${expected}`, abort: true });
+  return z.custom<T>(hasKeys, { error: `expected ${expected}`, abort: true }) as z.ZodType as z.ZodType<
+    T,
+    Given
+  >;
 }
 
 const count = z.int().positive();
@@ -22,7 +26,7 @@ const name = z
   .regex(/^\w[\w.-]{0,63}$/, "use up to 64 letters, digits, dots, dashes or underscores");
 
 const tool = having<StructuredToolInterface>(["name", "invoke"], "a LangChain tool, made with tool()");
-const chatModel = having<BaseChatModel>(["_generate", "invoke"], "a LangChain chat model");
+const chatModel = having<BaseChatModel, LanguageModelLike>(["_generate", "invoke"], "a LangChain chat model");
 const systemMessage = having<{ text: string }>(["content", "text"], "a SystemMessage").transform(
   ({ text }) => text,
 );
@@ -56,6 +60,9 @@ const model = z.strictObject({
   ...requestSettings,
 });
 
+/** Typed as loosely as Deep Agents types it, so that its subagents fit. */
+const roleRules: z.ZodType<InterruptOn, Record<string, boolean | object>> = interruptOnSchema;
+
 const role = z.strictObject({
   name,
   description: text,
@@ -66,9 +73,12 @@ const role = z.strictObject({
   files: z.boolean().optional(),
   middleware: z.array(middleware).readonly().optional(),
   responseFormat: having<object>([], "a schema, or a LangChain strategy").optional(),
-  mode: z.literal("isolated", 'only "isolated" is supported: a task never sees the conversation').optional(),
+  mode: z
+    .string()
+    .refine((mode) => mode === "isolated", 'only "isolated" is supported: a task never sees the conversation')
+    .optional(),
   runnable: having<Pick<Runnable, "invoke">>(["invoke"], "a compiled LangGraph").optional(),
-  interruptOn: interruptOnSchema.optional(),
+  interruptOn: roleRules.optional(),
   concurrency: count.optional(),
   rateLimit: z.strictObject({ max: count, duration: count }).optional(),
   attempts: count.default(3),
