@@ -26,8 +26,11 @@ export function answer(request: ChatRequest): Answer {
     call: { name, arguments: JSON.stringify(args) },
   });
 
-  if (role === MAIN_AGENT)
-    return toolResult === undefined ? call("eval", { code: description }) : say(toolResult);
+  if (role === MAIN_AGENT) {
+    const latest = { ...request, messages: request.messages.slice(-1) };
+    const result = textOf(latest, "tool");
+    return result === undefined ? call("eval", { code: textOf(latest, "user") }) : say(result);
+  }
   const ticketId = ticketIdIn(description);
   if (toolResult === undefined && request.tools?.some((tool) => tool.function.name === TOOL)) {
     return call(TOOL, { ticketId });
