@@ -1,3 +1,4 @@
+import type { ConnectionOptions } from "node:tls";
 import type { Redis, RedisOptions } from "ioredis";
 import { PatientCluster } from "./patient-cluster.ts";
 import type { Host, RedisUrl } from "./redis-url.ts";
@@ -24,7 +25,7 @@ const OPTIONS = {
   retryStrategy,
 } satisfies RedisOptions;
 
-const accessOf = ({ login, tls }: RedisUrl): Pick<RedisOptions, "username" | "password" | "tls"> => ({
+const accessOf = ({ login, tls }: RedisUrl): RedisUrl["login"] & { tls?: ConnectionOptions } => ({
   ...login,
   tls: tls ? {} : undefined,
 });

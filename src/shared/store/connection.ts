@@ -53,7 +53,9 @@ export async function connect(address: RedisAddress, notify: Notify): Promise<Co
 }
 
 function causeOf(error: unknown): string {
-  if (error instanceof AggregateError) return causeOf(error.errors[0]);
+  // A host's own refusal says more than another's being down.
+  if (error instanceof AggregateError)
+    return causeOf(error.errors.find((each: Error) => each.name === "ReplyError") ?? error.errors[0]);
   return messageOf(error)
     .replace(/are unreachable. Retrying from scratch after \d+ms/, "failed to name a master")
     .replace(/\.$/, "");
