@@ -1,0 +1,192 @@
+import { dirname } from "node:path/posix";
+import type { StructuredToolInterface as Tool } from "@langchain/core/tools";
+import { toJsonSchema } from "@langchain/core/utils/json_schema";
+import { getConfig, type LangGraphRunnableConfig } from "@langchain/langgraph";
+import { inTurn } from "../orchestrator/agent/in-turn.ts";
+import type { ScriptApi } from "../orchestrator/agent/interpreter-prompt.ts";
+import type { ScriptOutcome } from "../orchestrator/agent/outcome-text.ts";
+import type { Config } from "../shared/config/resolve.ts";
+import { UsageError } from "../shared/errors.ts";
+import type { JsonObject } from "../shared/json.ts";
+import { Thread } from "../shared/store/thread.ts";
+import { digest } from "../shared/tasks/fingerprint.ts";
+import type { GivenFiles } from "../shared/workspace/given-files.ts";
+import { type Backend, fileRuntime, forbiddenPaths, hasFiles, snapshot, writeBack } from "./agent-files.ts";
+import { forScripts, ownTools, subagentNames } from "./agent-tools.ts";
+import type { Connector } from "./connector.ts";
+import { evaluate } from "./evaluation.ts";
+import { hasApprovalRules, readState, writeState } from "./graph.ts";
+import { inherit, type Inheritance } from "./inherit.ts";
+import { type CodeInterpreterMiddlewareOptions, type Interpreter, SOURCE } from "./options.ts";
+
+export const STATE_KEY = "_taskyard";
+
+/** Kept in the agent's state, for a process that resumes it at the interpreter's tool. */
+export interface TurnState {
+  id: string;
+  /** What the model call that last wrote a script knew of the agent. */
+  agent?: Pick<Inheritance, "toolNames" | "hasFiles" | "skills"> & { forbiddenPaths: string[] };
+}
+
+type Live = NonNullable<Inheritance["live"]>;
+
+/** One `invoke` of the agent, with its resumes. Its methods are called inside the agent's steps. */
+export class AgentTurn {
+  readonly #id: string;
+  readonly #options: CodeInterpreterMiddlewareOptions;
+  readonly #interpreter: Interpreter;
+  readonly #connector: Connector;
+  readonly #inTurn = inTurn();
+  #live?: Live;
+  /** By call. A plain agent shows a tool's error to its model and goes on, but these are for the user. */
+  readonly #refusals = new Map<string, UsageError>();
+  /** By this step's scripts. The agent's state has them only from its next step. */
+  #written = new Map<string, string>();
+
+  constructor(
+    id: string,
+    options: CodeInterpreterMiddlewareOptions,
+    interpreter: Interpreter,
+    connector: Connector,
+  ) {
+    this.#id = id;
+    this.#options = options;
+    this.#interpreter = interpreter;
+    this.#connector = connector;
+  }
+
+  /** Refuses whatever can't be honoured, and returns what the prompt teaches. */
+  async beforeModel(live: Live): Promise<{ api: ScriptApi; notes: string[] }> {
+    const [refusal] = this.#refusals.values();
+    this.#refusals.clear();
+    if (refusal) throw refusal;
+    const notes = this.#live ? [] : await writeBack(live.tools, this.#written);
+    this.#live = live;
+    this.#written = new Map();
+    const { roles, interpreter, scriptTools, source } = await this.#config(this.#describe(live));
+    const missing = interpreter.subagents && subagentNames(live.tools).find((name) => !roles.has(name));
+    if (missing)
+      throw new UsageError(
+        `The agent's subagent "${missing}" is not in ${source}. Add it to \`subagents\` there.`,
+      );
+    const tools = interpreter.ptc.flatMap(
+      (name) => scriptTools.get(name) ?? live.tools.filter((tool) => tool.name === name),
+    );
+    const api = {
+      ...this.#interpreter,
+      roles: interpreter.subagents ? [...roles.values()].map(({ pinned }) => pinned) : null,
+      tools: tools.map(({ name, description, schema }) => ({
+        name,
+        description,
+        schema: toJsonSchema(schema),
+      })),
+      hasInput: false,
+    };
+    return { api, notes };
+  }
+
+  /** For when the model has written a script. */
+  async noteAgent(live: Live): Promise<void> {
+    const agent = this.#describe(live);
+    const forbidden = agent.hasFiles ? await forbiddenPaths(live.tools, await this.#backend()) : [];
+    writeState(STATE_KEY, {
+      id: this.#id,
+      agent: { ...agent, forbiddenPaths: forbidden },
+    } satisfies TurnState);
+  }
+
+  async evaluate(
+    script: { key: string; code: string },
+    call: LangGraphRunnableConfig,
+  ): Promise<ScriptOutcome> {
+    this.#refusals.delete(script.key);
+    try {
+      return await this.#inTurn(() => this.#evaluate(script, call));
+    } catch (error) {
+      if (error instanceof UsageError) this.#refusals.set(script.key, error);
+      throw error;
+    }
+  }
+
+  async #evaluate(
+    script: { key: string; code: string },
+    call: LangGraphRunnableConfig,
+  ): Promise<ScriptOutcome> {
+    const agent = readState<TurnState>(STATE_KEY)?.agent;
+    if (!agent) throw new UsageError(`${SOURCE}: this script did not come from the agent's model.`);
+    const config = await this.#config(agent);
+    for (const [name, tool] of config.scriptTools) config.scriptTools.set(name, forScripts(tool, call));
+    const { interruptOn: _, ...context } = call.context ?? {};
+    const { outcome, written } = await this.#connector.use(config, (yard) =>
+      evaluate(yard, {
+        ...script,
+        turn: this.#id,
+        step: Number(call.metadata?.langgraph_step),
+        thread: this.#thread(),
+        budget: this.#options.budget,
+        context: Object.keys(context).length > 0 ? (context as JsonObject) : undefined,
+        signal: AbortSignal.any([this.#connector.signal, ...(call.signal ? [call.signal] : [])]),
+        files: async () => (agent.hasFiles ? this.#files(agent.forbiddenPaths) : undefined),
+      }),
+    );
+    for (const [path, content] of written) this.#written.set(path, content);
+    // Without the agent's tools, that has to wait for its next model call.
+    if (this.#live) outcome.notes.push(...(await writeBack(this.#live.tools, written)));
+    return outcome;
+  }
+
+  /** Forgets the variables, unless they are the thread's. */
+  async end(): Promise<void> {
+    const agent = readState<TurnState>(STATE_KEY)?.agent;
+    if (!agent || this.#thread() !== this.#ownThread) return;
+    await this.#connector.use(await this.#config(agent), ({ project }) =>
+      new Thread(project.store, this.#ownThread).forget(),
+    );
+  }
+
+  get #ownThread(): string {
+    return `turn-${this.#id}`;
+  }
+
+  #thread(): string {
+    const id: unknown = getConfig().configurable?.thread_id;
+    const { mode, toolName } = this.#interpreter;
+    return mode === "thread" && id !== undefined ? `agent-${digest([id, toolName])}` : this.#ownThread;
+  }
+
+  #describe({ tools }: { tools: Tool[] }): Pick<Inheritance, "toolNames" | "hasFiles" | "skills"> {
+    const { files = true } = this.#options;
+    const shared = files && hasFiles(tools);
+    const skills = shared ? (readState<{ path: string }[]>("skillsMetadata") ?? []) : [];
+    return {
+      toolNames: ownTools(tools, this.#interpreter.toolName).map(
+        (tool) => tool.name ?? String(Object(tool).type),
+      ),
+      hasFiles: shared,
+      skills: skills.map(({ path }) => dirname(path)),
+    };
+  }
+
+  async #config(agent: Pick<Inheritance, "toolNames" | "hasFiles" | "skills">): Promise<Config> {
+    const { interruptOn } = this.#options;
+    if (!interruptOn && hasApprovalRules()) {
+      throw new UsageError(
+        `The agent has approval rules, which one middleware can't read from another. Give ${SOURCE} the same \`interruptOn\`, so that roles and scripts keep to them.`,
+      );
+    }
+    // LangChain's middleware also takes its rules from the context.
+    const rules = { ...interruptOn, ...(getConfig().context?.interruptOn as object | undefined) };
+    const { hasWorker } = this.#connector;
+    const setup = { config: await this.#connector.config(), interpreter: this.#interpreter, hasWorker };
+    return inherit({ ...agent, live: this.#live, rules }, setup);
+  }
+
+  async #backend(): Promise<Backend | undefined> {
+    const { backend } = this.#options;
+    return typeof backend === "function" ? backend(fileRuntime() as never) : backend;
+  }
+
+  async #files(forbidden: string[]): Promise<GivenFiles> {
+    return { ...(await snapshot(await this.#backend(), forbidden)), ...Object.fromEntries(this.#written) };
+  }
+}
