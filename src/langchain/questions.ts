@@ -9,7 +9,7 @@ import { UsageError } from "../shared/errors.ts";
 import { readQuestions, saveQuestions } from "../shared/store/questions.ts";
 import type { RunKeys } from "../shared/store/run-keys.ts";
 
-/** The interrupt for a pause that is not an approval's. Resume with `{}`, or with `{ budget }`. */
+/** The interrupt for a pause that is not an approval's. Resume with `true`, or with `{ budget }`. */
 export interface PauseInterrupt {
   type: "taskyard_pause";
   runId: string;

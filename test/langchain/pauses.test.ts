@@ -84,6 +84,12 @@ test("a spent budget interrupts a plain agent, and a larger one goes on without 
     type: "taskyard_pause",
     reason: "budget",
   });
+  expect(question(await agent.invoke(new Command({ resume: true }), thread))).toEqual({
+    type: "taskyard_pause",
+    reason: "budget",
+    runId: expect.stringMatching(/^eval-/),
+    message: expect.stringMatching(/task/),
+  });
   const state = await agent.invoke(new Command({ resume: { budget: { maxTasks: 2 } } }), thread);
   expect(results(state)[0]).toMatch(/^→ \["host-model: a","host-model: b"\]/);
   expect(project.taskRequests()).toHaveLength(2);
