@@ -1,11 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { parseArgs } from "node:util";
 import { shellWord } from "./terminal.ts";
 
 const LAUNCHER = join(import.meta.dirname, "..", "..", "bin", "taskyard.js");
 const LOCAL_BINS = join("node_modules", ".bin");
-/** A message names a command in quotes, or after a colon. */
-const MENTION = /(?<="|: )taskyard(?= [a-z])/g;
+const QUOTED_COMMAND = /(?<=")taskyard ([a-z][^"]*)(?=")/g;
 
 function withParents(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...withParents(dirname(folder))];
@@ -17,7 +17,7 @@ function leadsHere(folders: string[]): boolean {
 }
 
 /** What starts this very copy from the user's shell. Anywhere else, npx would fetch a package by that name. */
-export function commandName(): string {
+function commandName(): string {
   // npm adds its own folders to PATH, and the user's shell lacks them.
   const path = (process.env.PATH ?? "").split(delimiter).filter((folder) => !folder.endsWith(LOCAL_BINS));
   if (leadsHere(path)) return "taskyard";
@@ -25,7 +25,14 @@ export function commandName(): string {
   return `node ${shellWord(LAUNCHER)}`;
 }
 
-/** One of Taskyard's own messages, with each command that it names as the user must type it. */
+/** A command, such as `show monday`, as the user must type it to reach this copy and this config. */
+export function commandLine(words: string): string {
+  const { config } = parseArgs({ options: { config: { type: "string" } }, strict: false }).values;
+  const flag = typeof config === "string" && words !== "init" ? ` --config ${shellWord(config)}` : "";
+  return `${commandName()} ${words}${flag}`;
+}
+
+/** One of Taskyard's own messages, with the same done to each command that it quotes. */
 export function asStarted(message: string): string {
-  return message.replace(MENTION, commandName);
+  return message.replace(QUOTED_COMMAND, (_, words: string) => commandLine(words));
 }

@@ -1,7 +1,7 @@
 import { type AttendOptions, type Run, type RunReport, type Taskyard, UsageError } from "../index.ts";
 import { checkOutputPath } from "../library/command-files.ts";
 import { ApprovalPrompt } from "./approval-prompt.ts";
-import { commandName } from "./command-name.ts";
+import { commandLine } from "./command-name.ts";
 import { EXIT, exitCodeOf } from "./exit-code.ts";
 import type { ProjectFlags } from "./open.ts";
 import { onStopSignal } from "./signals.ts";
@@ -20,6 +20,8 @@ export interface DriveFlags extends ProjectFlags {
   maxCost?: number;
   detach?: boolean;
   json?: boolean;
+  /** The run is gone when the command ends, so no other command is suggested for it. */
+  temporary?: boolean;
 }
 
 /** Refuses what would go wrong only after the money is spent. `inputs` are files that must not be overwritten. */
@@ -55,11 +57,12 @@ export async function exportResults(run: Run, out: string, failed?: boolean): Pr
 export async function seeThrough(yard: Taskyard, run: Run, flags: DriveFlags): Promise<number> {
   if (flags.detach) return leaveDetached(yard, run, flags);
   const resume = resumeCommand(run, flags);
+  const advice = flags.temporary ? "" : ` To continue: ${resume}`;
   onStopSignal(() => {
-    say(`Pausing once the replies in flight are stored; Ctrl-C again exits at once. To continue: ${resume}`);
+    say(`Pausing once the replies in flight are stored; Ctrl-C again exits at once.${advice}`);
     run.pause().catch(() => {});
     void yard.untilRedisIsAway(GIVE_UP_MS).then(() => {
-      say(`Redis takes no writes, so the replies in flight could not be stored. To continue: ${resume}`);
+      say(`Redis takes no writes, so the replies in flight could not be stored.${advice}`);
       process.exit(EXIT.interrupted);
     });
   });
@@ -73,9 +76,10 @@ export async function seeThrough(yard: Taskyard, run: Run, flags: DriveFlags): P
     print(resultText(summary.result));
 
   const code = exitCodeOf(summary);
+  if (flags.temporary) return written ? code : EXIT.failed;
   if (code === EXIT.paused || code === EXIT.interrupted) say(`To continue: ${resume}${raisedCaps(report)}`);
   else if (code !== EXIT.ok)
-    say(`To run it again and pay only for what is missing: ${commandName()} retry ${run.id}`);
+    say(`To run it again and pay only for what is missing: ${commandLine(`retry ${run.id}`)}`);
   return written ? code : EXIT.failed;
 }
 
@@ -87,14 +91,13 @@ async function writeOut(run: Run, { mapsRows, summary }: RunReport, out: string)
     return true;
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    say(`error: ${error.message}\nThe results are stored: ${commandName()} export ${run.id} --out FILE`);
+    say(`error: ${error.message}\nThe results are stored: ${commandLine(`export ${run.id} --out FILE`)}`);
     return false;
   }
 }
 
-function resumeCommand(run: Run, { out, config }: DriveFlags): string {
-  const words = ["resume", run.id, ...(out ? ["--out", out] : []), ...(config ? ["--config", config] : [])];
-  return `${commandName()} ${words.map(shellWord).join(" ")}`;
+function resumeCommand(run: Run, { out }: DriveFlags): string {
+  return commandLine(["resume", run.id, ...(out ? ["--out", out] : [])].map(shellWord).join(" "));
 }
 
 /** A budget pause's message names the flag of the cap that was reached. */
@@ -109,8 +112,8 @@ async function leaveDetached(yard: Taskyard, run: Run, flags: DriveFlags): Promi
   const served = (await yard.fleet()).some(({ kind }) => kind === "server");
   say(
     served
-      ? `Run ${run.id} is left to the server. To follow it: ${commandName()} show ${run.id}`
-      : `Run ${run.id} is stored, and no server is up. It starts with "${commandName()} serve" or "${resumeCommand(run, flags)}".`,
+      ? `Run ${run.id} is left to the server. To follow it: ${commandLine(`show ${run.id}`)}`
+      : `Run ${run.id} is stored, and no server is up. It starts with "${commandLine("serve")}" or "${resumeCommand(run, flags)}".`,
   );
   return EXIT.ok;
 }

@@ -1,6 +1,7 @@
 import { format } from "node:util";
 import { type Logger, type Taskyard, type TaskyardOptions, UsageError } from "../index.ts";
 import { createLogger } from "../library/logging.ts";
+import { asStarted } from "./command-name.ts";
 import { EXIT } from "./exit-code.ts";
 import { LOG_LEVELS } from "./flags.ts";
 import { openTaskyard, type ProjectFlags } from "./open.ts";
@@ -29,7 +30,7 @@ function chosenLevel({ logLevel }: ServiceFlags): string {
 function logFatal(logger: Logger, error: unknown): number {
   const expected = error instanceof UsageError;
   const { message, stack } = error instanceof Error ? error : new Error(String(error));
-  logger.fatal(expected ? {} : { stack }, inert(message));
+  logger.fatal(expected ? {} : { stack }, inert(asStarted(message)));
   return expected ? EXIT.usage : EXIT.failed;
 }
 

@@ -43,6 +43,8 @@ test("a message names the command as the user's shell can run it", async () => {
     return (await project.start(["show", "none"], { cwd, env: { PATH } }).exited).stderr;
   };
 
+  const { stderr } = await project.cli("show", "none", "--config=taskyard.config.mjs");
+  expect(stderr).toContain('"taskyard runs --config taskyard.config.mjs"');
   expect(await advice(".")).toContain('"taskyard runs"');
   expect(await advice("app/tickets", bins)).toContain('"npx taskyard runs"');
   expect(await advice(".", "")).toMatch(/"node .*taskyard\.js'? runs"/);

@@ -4,7 +4,7 @@ import { attendOptions, checkDriveFlags, type DriveFlags, seeThrough } from "../
 import { type InputFlags, inputOptions, type NewRunFlags, newRunOptions } from "../new-run.ts";
 import { openTaskyard } from "../open.ts";
 import { say } from "../terminal.ts";
-import { commandName } from "../command-name.ts";
+import { commandLine } from "../command-name.ts";
 
 interface AskFlags extends DriveFlags, NewRunFlags, InputFlags {
   thread?: string;
@@ -44,8 +44,8 @@ async function mentionBackground(yard: Taskyard, run: Run): Promise<void> {
     if (status !== "queued" && status !== "running" && status !== "paused") continue;
     const how =
       served && status !== "paused"
-        ? `The server goes on with it. To follow it: ${commandName()} show ${id}`
-        : `To see it through: ${commandName()} resume ${id}`;
+        ? `The server goes on with it. To follow it: ${commandLine(`show ${id}`)}`
+        : `To see it through: ${commandLine(`resume ${id}`)}`;
     say(`Background task ${id} is ${status}. ${how}`);
   }
 }

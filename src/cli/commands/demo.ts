@@ -49,7 +49,7 @@ export async function action(flags: DriveFlags & { ui?: boolean }): Promise<numb
     rows: readRowsFile(STARTER_FILES.tickets),
     simulate: true,
   });
-  const code = await seeThrough(yard, run, flags);
+  const code = await seeThrough(yard, run, { ...flags, temporary: true });
   if (!flags.json && flags.out !== "-") print(`\n${await ticketTable(run)}`);
   say(asStarted('\nNext: "taskyard init" puts this config, script and tickets in a folder of yours.'));
   return code;

@@ -6,7 +6,7 @@ import { findConfigFile } from "../../library/command-files.ts";
 import { STARTER_FILES } from "../../library/starter.ts";
 import { EXIT } from "../exit-code.ts";
 import { print } from "../terminal.ts";
-import { commandName } from "../command-name.ts";
+import { commandLine } from "../command-name.ts";
 
 export async function action(): Promise<number> {
   const sources = Object.values(STARTER_FILES);
@@ -22,7 +22,9 @@ export async function action(): Promise<number> {
   ).catch((error: Error) => {
     throw new UsageError(`Can't write to this folder: ${error.message}`);
   });
-  const run = `${commandName()} run ${basename(STARTER_FILES.script)} --input ${basename(STARTER_FILES.tickets)} --out results.jsonl`;
+  const run = commandLine(
+    `run ${basename(STARTER_FILES.script)} --input ${basename(STARTER_FILES.tickets)} --out results.jsonl`,
+  );
   print(`Wrote ${names.join(", ")}. Try it against the simulator, with no key:\n\n  ${run} --simulate\n`);
   print("For real answers, put OPENAI_API_KEY in .env and leave out --simulate.");
   return EXIT.ok;

@@ -1,6 +1,6 @@
 import { type Approval, type DecisionReceipt, type Json, type JsonObject, UsageError } from "../../index.ts";
 import { shellWord } from "../terminal.ts";
-import { commandName } from "../command-name.ts";
+import { commandLine } from "../command-name.ts";
 
 /** Text of several lines, such as a script, is shown as it reads. The bar keeps it from passing for another argument. */
 function argumentText([name, value]: [string, Json]): string {
@@ -21,7 +21,7 @@ export function approvalText({ id, subagentType, tool, args, description }: Appr
 }
 
 export function receiptText(done: string, id: string, { runId, needsResume }: DecisionReceipt): string {
-  return `${done} ${id}.${needsResume ? ` The run is paused. To continue: ${commandName()} resume ${shellWord(runId)}` : ""}`;
+  return `${done} ${id}.${needsResume ? ` The run is paused. To continue: ${commandLine(`resume ${shellWord(runId)}`)}` : ""}`;
 }
 
 export function parseArgs(text: string): JsonObject {

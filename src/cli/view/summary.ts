@@ -3,7 +3,7 @@ import { cost, duration, excerpt, number, plural } from "../../display/figures.t
 import { estimateLines } from "./estimate.ts";
 import { table } from "./table.ts";
 import { placeOf } from "../../display/outcome-text.ts";
-import { asStarted, commandName } from "../command-name.ts";
+import { asStarted, commandLine } from "../command-name.ts";
 
 const CAUSE_CHARS = 300;
 
@@ -66,7 +66,7 @@ function failureLine(
   if (of === "rows") {
     return `  ${plural(count, "row")}, first row ${firstRow}: ${placeOf(error, scriptName)}${error.name}: ${message}`;
   }
-  const show = `${commandName()} show ${summary.id} --task ${error.taskId?.split("/").at(-1)}`;
+  const show = commandLine(`show ${summary.id} --task ${error.taskId?.split("/").at(-1)}`);
   return `  ${plural(count, "task")} of ${error.subagentType}, ${error.code}: ${message}\n    The first: ${show}`;
 }
 
