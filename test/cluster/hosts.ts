@@ -21,7 +21,10 @@ export function createHost() {
     child.stdout.on("data", (text) => (output.stdout += text));
     child.stderr.on("data", (text) => (output.stderr += text));
     const exited = once(child, "close").then(([code]) => ({ code, ...output }));
-    onTestFinished(async () => void (child.kill("SIGKILL"), await exited));
+    onTestFinished(async () => {
+      child.kill("SIGKILL");
+      await exited;
+    });
     return { child, output, exited };
   }
   return { name, start };

@@ -39,11 +39,11 @@ test.for([
   expect(() => parseRedisUrl(url)).not.toThrow("hunter2");
 });
 
-test("any percent-encoded password arrives unchanged, and is not in the label", () => {
+test("any percent-encoded password arrives unchanged, and is not in the label", async () => {
   const property = fc.property(fc.string({ unit: "grapheme", minLength: 1 }), (password) => {
     const encoded = encodeURIComponent(password);
     const url = parseRedisUrl(`redis+sentinel://:${encoded}@a:1,b:2/main?sentinelPassword=${encoded}`);
     expect([url.login.password, url.sentinel?.password, url.label]).toEqual([password, password, "a:1,b:2"]);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

@@ -59,7 +59,9 @@ export async function startCluster({ replicated = false, args = [] as string[], 
     slotOf,
     /** Which of `masters` had the key at the start. */
     shardOf: async (key: string) => Math.floor(((await slotOf(key)) * 3) / SLOTS),
-    stop: async () => void (await Promise.all(nodes.map((node) => node.stop()))),
+    async stop() {
+      await Promise.all(nodes.map((node) => node.stop()));
+    },
   };
 }
 
