@@ -50,6 +50,12 @@ export default {
       const rate = await tasksPerSecond(size);
       ofOne ??= rate;
       figures.push({ name: `Fleet of ${size}`, value: rate, unit: "tasks/s" });
+      const ideal = (size * SLOTS * 1000) / LATENCY_MS;
+      figures.push({
+        name: `Fleet of ${size}: share of what its slots allow`,
+        value: (100 * rate) / ideal,
+        unit: "%",
+      });
       if (size === 1) continue;
       const value = (100 * rate) / (size * ofOne);
       figures.push({ name: `Fleet of ${size}: share of linear`, value, unit: "%", target: { atLeast: 90 } });
