@@ -5,8 +5,9 @@ import { commandLine } from "./command-name.ts";
 import { EXIT, exitCodeOf } from "./exit-code.ts";
 import type { ProjectFlags } from "./open.ts";
 import { onStopSignal } from "./signals.ts";
-import { print, printJson, say, shellWord } from "./terminal.ts";
+import { print, printJson, say } from "./terminal.ts";
 import { plural } from "../display/figures.ts";
+import { nextSteps, resumeCommand } from "./view/next-step.ts";
 import { showProgress } from "./view/progress.ts";
 import { resultText } from "../display/outcome-text.ts";
 import { summaryText } from "./view/summary.ts";
@@ -56,7 +57,7 @@ export async function exportResults(run: Run, out: string, failed?: boolean): Pr
 /** Stays with a run until it stops, reports on it, and returns the exit code. */
 export async function seeThrough(yard: Taskyard, run: Run, flags: DriveFlags): Promise<number> {
   if (flags.detach) return leaveDetached(yard, run, flags);
-  const resume = resumeCommand(run, flags);
+  const resume = resumeCommand(run.id, flags.out);
   const advice = flags.temporary ? "" : ` To continue: ${resume}`;
   onStopSignal(() => {
     say(`Pausing once the replies in flight are stored; Ctrl-C again exits at once.${advice}`);
@@ -75,12 +76,8 @@ export async function seeThrough(yard: Taskyard, run: Run, flags: DriveFlags): P
   else if ((summary.status === "completed" || summary.result !== null) && flags.out !== "-")
     print(resultText(summary.result));
 
-  const code = exitCodeOf(summary);
-  if (flags.temporary) return written ? code : EXIT.failed;
-  if (code === EXIT.paused || code === EXIT.interrupted) say(`To continue: ${resume}${raisedCaps(report)}`);
-  else if (code !== EXIT.ok)
-    say(`To run it again and pay only for what is missing: ${commandLine(`retry ${run.id}`)}`);
-  return written ? code : EXIT.failed;
+  if (!flags.temporary) for (const line of nextSteps(report, flags.out)) say(line);
+  return written ? exitCodeOf(summary) : EXIT.failed;
 }
 
 /** False if the file could not be written. The results are still stored, so that is not wrong usage. */
@@ -96,16 +93,6 @@ async function writeOut(run: Run, { mapsRows, summary }: RunReport, out: string)
   }
 }
 
-function resumeCommand(run: Run, { out }: DriveFlags): string {
-  return commandLine(["resume", run.id, ...(out ? ["--out", out] : [])].map(shellWord).join(" "));
-}
-
-/** A budget pause's message names the flag of the cap that was reached. */
-function raisedCaps({ summary, notices }: RunReport): string {
-  if (summary.reason !== "budget") return "";
-  return notices[0]?.includes("--max-cost") ? " --max-cost USD" : " --max-tasks N";
-}
-
 async function leaveDetached(yard: Taskyard, run: Run, flags: DriveFlags): Promise<number> {
   if (flags.json) printJson(await run.summary());
   else print(run.id);
@@ -113,7 +100,7 @@ async function leaveDetached(yard: Taskyard, run: Run, flags: DriveFlags): Promi
   say(
     served
       ? `Run ${run.id} is left to the server. To follow it: ${commandLine(`show ${run.id}`)}`
-      : `Run ${run.id} is stored, and no server is up. It starts with "${commandLine("serve")}" or "${resumeCommand(run, flags)}".`,
+      : `Run ${run.id} is stored, and no server is up. It starts with "${commandLine("serve")}" or "${resumeCommand(run.id, flags.out)}".`,
   );
   return EXIT.ok;
 }

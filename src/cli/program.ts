@@ -12,6 +12,8 @@ interface CommandSpec {
   usage: string;
   description: string;
   options: Option[];
+  /** Shown after a mistake in the arguments. */
+  example?: string;
   /** Loaded on use, so that `--help` stays quick. */
   load(): Promise<{ action: Action }>;
 }
@@ -43,12 +45,14 @@ const COMMANDS: CommandSpec[] = [
   {
     usage: "run <script>",
     description: "run a script",
+    example: "run triage.js --input tickets.csv --out answers.xlsx",
     options: [...flags.INPUT_FLAGS, ...flags.NEW_RUN_FLAGS, ...flags.DRIVE_FLAGS],
     load: () => import("./commands/run.ts"),
   },
   {
     usage: "ask <request>",
     description: "have the main agent write and run the script",
+    example: 'ask "Run a workflow: classify these tickets" --input tickets.csv',
     options: [
       flag("--thread <name>", "continue the conversation of this name"),
       flag("--draft", "print the script, and run nothing"),
@@ -196,6 +200,7 @@ export function buildProgram(): Command {
   const program = new Command("taskyard").description(description!).version(version!).exitOverride();
   for (const spec of COMMANDS) {
     const command = program.command(spec.usage).description(spec.description);
+    if (spec.example) command.showHelpAfterError(`For example: taskyard ${spec.example}`);
     for (const option of spec.options) command.addOption(option);
     command.action(async (...parameters: unknown[]) => {
       process.exitCode = await (await spec.load()).action(...(parameters as never[]));

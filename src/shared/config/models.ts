@@ -27,6 +27,7 @@ export function resolveEndpoints(config: CheckedConfig, env: NodeJS.ProcessEnv):
       baseUrl: model.baseUrl ?? fromEnv.baseUrl,
       apiKey: model.apiKey ?? fromEnv.apiKey,
       headers: model.headers ?? {},
+      inherited: (["baseUrl", "apiKey"] as const).filter((setting) => model[setting] === undefined),
       requestsPerMinute: model.requestsPerMinute,
       tokensPerMinute: model.tokensPerMinute,
     });

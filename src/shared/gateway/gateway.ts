@@ -191,8 +191,8 @@ function explainOrPause(trouble: Trouble, route: Route, { model, headers }: Mode
   if (trouble.whose !== "account" && trouble.whose !== "config") return detail;
   const pause =
     trouble.whose === "account"
-      ? billingPause(model.name, detail, settingName(model, "apiKey"))
-      : settingPause(model, detail, trouble.setting);
+      ? billingPause(model.name, detail, settingName(model, "apiKey", route.endpoint))
+      : settingPause(model, detail, trouble.setting, route.endpoint);
   // A role's headers may hold a key of its own.
   if (pause.setting === "apiKey" && Object.keys(headers).length === 0) route.keyPause = pause;
   throw pause;

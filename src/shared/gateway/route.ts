@@ -24,7 +24,7 @@ export function withHeaders(
 }
 
 export function routeTo(endpoint: Endpoint | undefined, model: GatewayModel, api: Api): Route {
-  const unusable = (detail: string, setting: string): Error => settingPause(model, detail, setting);
+  const unusable = (detail: string, setting: string): Error => settingPause(model, detail, setting, endpoint);
   if (!endpoint) throw unusable("this worker's config has no endpoint for it", "baseUrl");
   const url = URL.parse(endpoint.baseUrl);
   if (!url || !/^https?:$/.test(url.protocol))

@@ -44,8 +44,12 @@ export function safeDetail(detail: string, secrets: string[]): string {
 }
 
 /** A model's setting, as the user would look for it. */
-export function settingName({ endpoint }: GatewayModel, setting: string): string {
-  if (endpoint !== ENV_ENDPOINT) return `models.${endpoint}.${setting}`;
+export function settingName({ endpoint: key }: GatewayModel, setting: string, endpoint?: Endpoint): string {
+  const inherited = endpoint?.inherited?.includes(setting);
+  if (setting === "apiKey" && endpoint && !endpoint.apiKey && (inherited || key === ENV_ENDPOINT))
+    return `${ENV_NAMES.apiKey}, which is not set: put it in the environment or in a .env file`;
+  if (inherited) return `${ENV_NAMES[setting]}, which stands in for models.${key}.${setting}`;
+  if (key !== ENV_ENDPOINT) return `models.${key}.${setting}`;
   return ENV_NAMES[setting] ?? `the model's \`${setting}\` in the config (set it under \`models\`)`;
 }
 
@@ -59,8 +63,13 @@ export function configPause(
   return new ModelPause({ reason: "config", message }, setting);
 }
 
-export function settingPause(model: GatewayModel, detail: string, setting: string): ModelPause {
-  return configPause(model.name, detail, settingName(model, setting), setting);
+export function settingPause(
+  model: GatewayModel,
+  detail: string,
+  setting: string,
+  endpoint?: Endpoint,
+): ModelPause {
+  return configPause(model.name, detail, settingName(model, setting, endpoint), setting);
 }
 
 export function billingPause(modelName: string, detail: string, keySetting: string): ModelPause {

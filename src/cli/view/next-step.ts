@@ -1,0 +1,45 @@
+import { existsSync } from "node:fs";
+import type { RunReport } from "../../index.ts";
+import { commandLine } from "../command-name.ts";
+import { EXIT, exitCodeOf } from "../exit-code.ts";
+import { shellWord } from "../terminal.ts";
+
+function commandWithOut(words: string[], out: string | undefined): string {
+  return commandLine([...words, ...(out ? ["--out", out] : [])].map(shellWord).join(" "));
+}
+
+export function resumeCommand(id: string, out?: string): string {
+  return commandWithOut(["resume", id], out);
+}
+
+function afterPause({ summary: { id, reason }, notices }: RunReport, out?: string): string[] {
+  const resume = `To continue: ${resumeCommand(id, out)}`;
+  // A budget pause's message names the flag of the cap that was reached.
+  if (reason === "budget")
+    return [`${resume} ${notices[0]?.includes("--max-cost") ? "--max-cost USD" : "--max-tasks N"}`];
+  if (reason !== "config") return [resume];
+  const retry = commandWithOut(["retry", id], out);
+  return [resume, `That takes a new key or address. For a new model name or other setting: ${retry}`];
+}
+
+function afterFailure({ summary, failures, scriptName }: RunReport, out?: string): string[] {
+  const scriptFailed = summary.error !== null || failures.some(({ of }) => of === "rows");
+  if (!scriptFailed || !existsSync(scriptName)) {
+    const retry = commandWithOut(["retry", summary.id], out);
+    return [`To run it again and pay only for what is missing: ${retry}`];
+  }
+  // With nothing to reuse, the first command serves better: a retry can't take another input.
+  if (summary.tasks.succeeded === 0) return [];
+  // A retry runs the stored script unless it is given the file.
+  const retry = commandWithOut(["retry", summary.id, "--script", scriptName], out);
+  return [`To run it again, corrected, and pay only for what is missing: ${retry}`];
+}
+
+/** What to type after a run that stopped with work undone. */
+export function nextSteps(report: RunReport, out?: string): string[] {
+  const code = exitCodeOf(report.summary);
+  if (code === EXIT.ok) return [];
+  return code === EXIT.paused || code === EXIT.interrupted
+    ? afterPause(report, out)
+    : afterFailure(report, out);
+}
