@@ -19,13 +19,13 @@ export interface Call {
 /** Looked at on each call, since a function may outlive the turn that defined it. */
 export const reach: Reach = { roles: null, tools: [], maxToolCalls: null, columns: null };
 export const calls = new Map<number, Call>();
-export const script = { isRunning: false, nextSeq: 0, toolCalls: 0, loggedChars: 0 };
+export const script = { isRunning: false, nextSeq: 0, toolCalls: 0, mapCalls: 0, loggedChars: 0 };
 
 let latest: Promise<unknown> | undefined;
 
 export function begin(firstSeq: number, run: () => Promise<unknown>): void {
   calls.clear();
-  Object.assign(script, { isRunning: true, nextSeq: firstSeq, toolCalls: 0, loggedChars: 0 });
+  Object.assign(script, { isRunning: true, nextSeq: firstSeq, toolCalls: 0, mapCalls: 0, loggedChars: 0 });
   const running = (latest = run());
   // A later script can wake one that has ended, whose outcome no longer counts.
   running
@@ -52,6 +52,7 @@ export function emit(command: WireCommand): void {
 /** Returns the call's sequence number. */
 export function open(call: Call): number {
   if (script.isRunning) calls.set(script.nextSeq, call);
+  if (call.running) script.mapCalls++;
   return script.nextSeq++;
 }
 
@@ -72,7 +73,8 @@ function raise(record: ErrorRecord): never {
 
 /** Call once microtasks have drained. Fails what no delivery can wake, and says whether there was any. */
 export function failStuck(): boolean {
-  if (!script.isRunning) return false;
+  // Finding a Map's first entry passes over the deleted ones, so a large one must not be iterated on each delivery.
+  if (!script.isRunning || calls.size > script.mapCalls) return false;
   let newest: Call["running"];
   for (const { running } of calls.values()) {
     if (!running?.count) return false;
