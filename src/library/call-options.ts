@@ -45,7 +45,11 @@ export const taskyardOptionsSchema = projectOptionsSchema.extend({
     .optional(),
 });
 
-export const runListSchema = z.strictObject({ offset: offset.default(0), count: count.default(50) });
+export const runListSchema = z.strictObject({
+  offset: offset.default(0),
+  count: count.default(50),
+  results: z.boolean().default(true),
+});
 export const approvalFilterSchema = z.strictObject({ runId: nameSchema.optional(), limit: count.optional() });
 export const serveOptionsSchema = z.strictObject({ simulate: flag });
 export const exportOptionsSchema = z.strictObject({ failed: flag });

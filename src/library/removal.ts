@@ -6,7 +6,7 @@ import { isActive, readState, readStatus, type RunState } from "../shared/store/
 import type { Store } from "../shared/store/store.ts";
 import { type ListedRun, readListed, skipUnreadable } from "./run-list.ts";
 
-const AT_ONCE = 100;
+const AT_ONCE = 500;
 
 export async function removeRun({ run, spec }: ListedRun): Promise<void> {
   const status = await readStatus(run);
@@ -26,7 +26,7 @@ export async function removeRunsBefore(
   const ids = await listRunIdsBefore(store, beforeMs);
   const removed: string[] = [];
   const removeIfDue = async (listed: ListedRun): Promise<void> => {
-    if (!isDue(await readState(listed.run))) return;
+    if (!isDue(await readState(listed.run, { result: false }))) return;
     await removeRun(listed);
     removed.push(listed.run.id);
   };

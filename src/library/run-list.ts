@@ -40,12 +40,15 @@ export async function* allRuns(store: Store): AsyncIterable<ListedRun> {
 
 export async function listReports(
   store: Store,
-  page: { offset: number; count: number },
+  page: { offset: number; count: number; results: boolean },
 ): Promise<RunReport[]> {
   const ids = await listRunIds(store, page.offset, page.count);
   const [listed, workers] = await Promise.all([readListed(store, ids), readWorkers(store)]);
   const reports = listed.map(({ run, spec }) =>
-    readState(run).then((state) => buildReport(run.id, spec, state, workers), skipUnreadable),
+    readState(run, { result: page.results }).then(
+      (state) => buildReport(run.id, spec, state, workers),
+      skipUnreadable,
+    ),
   );
   return (await Promise.all(reports)).filter((report) => report !== undefined);
 }

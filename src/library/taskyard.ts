@@ -150,8 +150,8 @@ export class Taskyard {
     });
   }
 
-  /** Newest first. Default: the first 50. */
-  runs(page: { offset?: number; count?: number } = {}): Promise<RunReport[]> {
+  /** Newest first. Default: the first 50. With `results: false`, each `summary.result` is `null`. */
+  runs(page: { offset?: number; count?: number; results?: boolean } = {}): Promise<RunReport[]> {
     return this.#use((store) => listReports(store, checked(schemas.runListSchema, page, OPTIONS)));
   }
 

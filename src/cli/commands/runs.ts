@@ -24,7 +24,7 @@ function line({ summary, createdAt, scriptName }: RunReport): string[] {
 
 export async function action(flags: ProjectFlags & { limit?: number; json?: boolean }): Promise<number> {
   await using yard = await openTaskyard(flags);
-  const reports = await yard.runs({ count: flags.limit });
+  const reports = await yard.runs({ count: flags.limit, results: flags.json === true });
   if (flags.json) printJson(reports.map(({ summary }) => summary));
   else if (reports.length > 0) print(table([HEADER, ...reports.map(line)], 4));
   else say(asStarted('There are no runs yet. Start one with "taskyard run SCRIPT".'));

@@ -35,8 +35,7 @@ export function runRoutes(app: Api, context: ApiContext): void {
       },
     },
     async ({ query }) => {
-      const [reports, total] = await Promise.all([yard.runs(query), yard.countRuns()]);
-      const runs = reports.map((report) => ({ ...report, summary: { ...report.summary, result: null } }));
+      const [runs, total] = await Promise.all([yard.runs({ ...query, results: false }), yard.countRuns()]);
       return { runs, total };
     },
   );

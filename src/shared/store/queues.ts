@@ -1,4 +1,5 @@
 import { Queue, type QueueOptions } from "bullmq";
+import { Batcher } from "../batcher.ts";
 import type { PinnedRole } from "../config/roles.ts";
 import { digest } from "../tasks/fingerprint.ts";
 import type { TaskRef } from "./open-tasks.ts";
@@ -56,6 +57,17 @@ export class Queues {
   readonly #store: Store;
   readonly #queues = new Map<string, Queue>();
   readonly #names = new WeakMap<PinnedRole, string>();
+  /** A purge reads whole queues, so runs that are deleted together share one. */
+  readonly #purges = new Batcher(async (runs: { runId: string; spec: RunSpec }[]) => {
+    const queues = new Set(
+      runs.flatMap(({ spec }) => spec.roles.map(({ name }) => this.#queueOf(spec, name))),
+    );
+    const idStarts = runs.map(({ runId }) => jobIdStart(runId));
+    await Promise.all(
+      queues.values().map((queue) => this.#store.script("purge-jobs", [queue.toKey("")], idStarts)),
+    );
+    return runs;
+  });
 
   constructor(store: Store) {
     this.#store = store;
@@ -114,8 +126,7 @@ export class Queues {
 
   /** Leaves no trace of the run, not even the jobs of a worker that died. */
   async purge(runId: string, spec: RunSpec): Promise<void> {
-    const prefixes = spec.roles.map(({ name }) => this.#queueOf(spec, name).toKey(""));
-    await Promise.all(prefixes.map((key) => this.#store.script("purge-jobs", [key], [jobIdStart(runId)])));
+    await this.#purges.add({ runId, spec });
   }
 
   #queueOf({ roles, simulated }: RunSpec, roleName: string): Queue {

@@ -69,13 +69,15 @@ function parsed<T>(text: string | null | undefined): T | null {
   return text ? (JSON.parse(text) as T) : null;
 }
 
-export async function readState(run: RunKeys): Promise<RunState> {
+/** A result can be megabytes long, so what reads many runs may leave it out. */
+export async function readState(run: RunKeys, { result = true } = {}): Promise<RunState> {
+  const fields = FIELDS.filter((field) => result || field !== "result");
   // The state is read first, so the counts of a run that it shows as finished are final.
   const [values, countFields] = await Promise.all([
-    run.redis.hmget(run.key("state"), ...FIELDS),
+    run.redis.hmget(run.key("state"), ...fields),
     run.redis.hgetall(run.key("counts")),
   ]);
-  const state = Object.fromEntries(FIELDS.map((field, index) => [field, values[index] ?? null])) as Record<
+  const state = Object.fromEntries(fields.map((field, index) => [field, values[index] ?? null])) as Record<
     (typeof FIELDS)[number],
     string | null
   >;
@@ -88,7 +90,7 @@ export async function readState(run: RunKeys): Promise<RunState> {
     message: paused ? state.message : null,
     waiting: state.status === "running" ? state.waiting || null : null,
     budget: parsed<Budget>(state.budget) ?? {},
-    result: state.result,
+    result: result ? state.result : null,
     error: parsed(state.error),
     rows: parsed(state.rows),
     verdict: parsed(state.verdict),
