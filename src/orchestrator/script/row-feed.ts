@@ -7,6 +7,7 @@ import type { TaskLedger } from "./task-ledger.ts";
 /** What a row in progress is taken to cost the script's heap: its promises and closures, and copies of its text. */
 const HEAP_BYTES_PER_ROW = 3072;
 const HEAP_BYTES_PER_CHAR = 3;
+const HEAP_BYTES_PER_ANSWER_CHAR = 2;
 
 /** A role with this many tasks undispatched has work enough until the next rows arrive. */
 const AMPLE_BACKLOG = 1000;
@@ -34,6 +35,8 @@ export class RowFeed {
   /** The roles that rows go to first. */
   readonly #firstRoles = new Set<string>();
   #delivered = 0;
+  /** The script's tasks since this call began. */
+  readonly #tasks = { asked: 0, answered: 0, answerChars: 0 };
   #state: "ready" | "releasing" | "drained" = "ready";
 
   constructor(seq: number, input: InputSpec, roomBytes: number) {
@@ -66,6 +69,15 @@ export class RowFeed {
     return true;
   }
 
+  noteAsked(): void {
+    this.#tasks.asked++;
+  }
+
+  noteAnswered(chars: number): void {
+    this.#tasks.answered++;
+    this.#tasks.answerChars += chars;
+  }
+
   noteFinished(index: number): void {
     this.#inProgressBytes -= this.#inProgress.get(index) ?? 0;
     this.#inProgress.delete(index);
@@ -74,20 +86,29 @@ export class RowFeed {
   /** The entry that releases the next rows, if the script has room for them and the fleet has need of them. */
   async release(run: RunKeys, tasks: TaskLedger): Promise<NewEntry | undefined> {
     if (this.#state !== "ready") return undefined;
-    let freeBytes = this.#roomBytes - this.#inProgressBytes - tasks.descriptionChars * HEAP_BYTES_PER_CHAR;
+    const answerBytes = this.#answerBytesPerRow;
+    const heldBytes = this.#inProgressBytes + this.#inProgress.size * answerBytes;
+    let freeBytes = this.#roomBytes - heldBytes - tasks.descriptionChars * HEAP_BYTES_PER_CHAR;
     const idle = this.#inProgress.size === 0;
     if (!idle && (freeBytes < this.#roomBytes / 16 || this.#hasAmpleBacklog(tasks))) return undefined;
 
     // The first rows are few, since nothing is known yet of how much each will make the script hold.
     const wanted = Math.min(pageRows(this.#input), Math.max(64, this.#delivered));
     const rows = await readInput(run, this.#delivered, wanted);
-    const firstWithoutRoom = rows.findIndex((row) => (freeBytes -= heapBytesOf(row)) < 0);
+    const firstWithoutRoom = rows.findIndex((row) => (freeBytes -= heapBytesOf(row) + answerBytes) < 0);
     const count = firstWithoutRoom === -1 ? rows.length : Math.max(firstWithoutRoom, idle ? 1 : 0);
     if (count === 0 && !idle) return undefined;
 
     this.#state = "releasing";
     const range: RowRange = { start: this.#delivered, count };
     return { kind: "rows", seq: this.#seq, mark: "", payload: JSON.stringify(range) };
+  }
+
+  /** A row with several tasks may hold its answers while it waits for the last. One with a single task holds none. */
+  get #answerBytesPerRow(): number {
+    const { asked, answered, answerChars } = this.#tasks;
+    if (answered === 0 || this.#delivered === 0 || asked <= this.#delivered) return 0;
+    return (asked / this.#delivered) * (answerChars / answered) * HEAP_BYTES_PER_ANSWER_CHAR;
   }
 
   #hasAmpleBacklog(tasks: TaskLedger): boolean {

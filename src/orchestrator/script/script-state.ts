@@ -88,7 +88,8 @@ export class ScriptState {
   }
 
   /** One entry may answer a call that an earlier one led to, so it is checked afterwards, before any effect is stored. */
-  #settle({ kind, seq, mark }: Entry): void {
+  #settle({ kind, seq, mark, payload }: Entry): void {
+    if (this.tasks.has(seq)) for (const feed of this.feeds.values()) feed.noteAnswered(payload.length);
     if (kind === "timer" && !this.tasks.has(seq)) this.timers.clear(seq);
     else if (!this.tasks.settle(seq, mark) && !this.tools.settle(seq, mark) && !this.#diedBefore(seq))
       throw new ReplayMismatchError(this.#run.id, seq);
@@ -110,6 +111,7 @@ export class ScriptState {
     switch (command.type) {
       case "task":
         this.tasks.issue(command);
+        for (const feed of this.feeds.values()) feed.noteAsked();
         this.#effects.issued[command.role] = (this.#effects.issued[command.role] ?? 0) + 1;
         break;
       case "timer":
