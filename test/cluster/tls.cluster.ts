@@ -12,7 +12,7 @@ const CERTIFY =
 
 /** A server with a second port, for TLS. */
 async function secureScene(args: string[]) {
-  const scene = await ticketScene(5);
+  const scene = await ticketScene(5, () => false);
   execFileSync("openssl", CERTIFY.split(" "), { cwd: scene.directory, stdio: "pipe" });
   const certificate = join(scene.directory, "redis.crt");
   const settings = Object.entries({
