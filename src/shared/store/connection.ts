@@ -25,7 +25,11 @@ const FIXES: [cause: RegExp, fix: string][] = [
   [/NOAUTH|WRONGPASS/, "Correct the password, in TASKYARD_REDIS_PASSWORD or in the URL."],
   [/altnames/, "Use the certificate's host name in TASKYARD_REDIS_URL, and have nodes announce theirs."],
   [/certificate/, "For a private CA, name its certificate in NODE_EXTRA_CA_CERTS."],
-  [/sentinels/, "Check the Sentinels' addresses and the master's name in TASKYARD_REDIS_URL."],
+  [
+    /sentinels/,
+    "Check their addresses and the master's name in TASKYARD_REDIS_URL. TLS takes rediss+sentinel://, " +
+      "and a private CA's certificate in NODE_EXTRA_CA_CERTS.",
+  ],
   [/SELECT/, "Take the database number out of TASKYARD_REDIS_URL, and set a namespace in the config."],
   [/Cluster/, 'Check it with "redis-cli --cluster check", and that this machine can reach every master.'],
   [/^/, "Start it, or correct TASKYARD_REDIS_URL, which begins with rediss:// for TLS."],
