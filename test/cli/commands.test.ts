@@ -139,7 +139,7 @@ test("wrong usage gets exit code 2 and one message with the place and the fix, a
     [["run", "ok.js", "--config", "unknown.mjs"], /modles: unknown key.*models/],
     [["run", "ok.js", "--config", "syntax.mjs"], /syntax.mjs, line 2/],
     [["show", "nothing"], /no run "nothing"/],
-    [["worker", "--roles", "ecco"], /no role "ecco"/],
+    [["worker", "--roles", "ecco"], /no role \\"ecco\\"/],
   ];
   for (const [args, message] of cases) {
     const { code, stdout, stderr } = await project.cli(...args);
