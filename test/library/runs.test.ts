@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { readRowsFile, Taskyard, UsageError } from "../../src/index.ts";
+import { Lease } from "../../src/shared/store/lease.ts";
 import { createProject, ECHO_ROWS, gate, logsOf, runScript, tickets } from "../support/project.ts";
 
 const FOREVER = "await new Promise((done) => setTimeout(done, 1e9))";
@@ -51,17 +52,22 @@ test("a signal ends a loop over the events, and leaves the run alone", async () 
   expect(await run.cancel()).toBe(true);
 });
 
-test("with a server up, the process that resumes a run gets it, and can pause it", async () => {
-  const project = await createProject();
-  await (await project.open({ worker: false })).serve();
-  const yard = await project.open({ worker: false });
-  let run = await yard.start({ script: FOREVER });
-  for (let round = 0; round < 10; round++) {
-    await run.pause();
-    expect(await run.wait()).toMatchObject({ status: "paused", reason: "interrupted" });
-    run = await yard.resume(run.id);
-  }
-  expect(yard.notices).toEqual([]);
+test("the process that resumes a run gets it, and can pause it, however quick a server is", async () => {
+  const yard = await (await createProject()).open({ worker: false });
+  const first = await yard.start({ script: FOREVER });
+  await first.pause();
+  await first.wait();
+
+  const acquire = Lease.acquire.bind(Lease);
+  const serversTry = Promise.withResolvers();
+  vi.spyOn(Lease, "acquire").mockImplementationOnce(async (keys, owner) => {
+    serversTry.resolve(await acquire(keys, "a server"));
+    return acquire(keys, owner);
+  });
+  const run = await yard.resume(first.id);
+  expect(await serversTry.promise).toEqual({ heldBy: expect.stringContaining(`process ${process.pid}`) });
+  await run.pause();
+  expect(await run.wait()).toMatchObject({ status: "paused", reason: "interrupted" });
 });
 
 test("a resume leaves a run with its live owner", async () => {
