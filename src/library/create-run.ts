@@ -23,11 +23,14 @@ function newRunId(): string {
   return `${time.slice(0, 8)}-${time.slice(8, 14)}-${randomBytes(4).toString("hex")}`;
 }
 
-function checkNamedScript({ code, name }: Script, { interpreter, roles }: Config): void {
+function checkNamedScript({ code, name }: Script, { interpreter, roles, source }: Config): void {
   try {
     checkScript(code, interpreter.subagents ? [...roles.keys()] : null);
   } catch (error) {
-    if (error instanceof UsageError) error.message = `${name}: ${error.message}`;
+    if (!(error instanceof UsageError)) throw error;
+    error.message = `${name}: ${error.message}`;
+    if (roles.size === 1 && error.message.includes("no role"))
+      error.message += ` Declare others under "subagents" in ${source} ("taskyard init" writes one).`;
     throw error;
   }
 }

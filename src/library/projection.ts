@@ -34,6 +34,7 @@ export function projectWholeFile(
 ): Projection | null {
   if (status !== "completed" || !input || input.rows === 0 || input.sourceRows <= input.rows) return null;
   const roles = [...counts.roles.values()];
+  if (roles.length === 0) return null;
   const scale = input.sourceRows / input.rows;
   const unknown = roles.some(
     (role) => role.unpricedReplies > 0 || (role.reused > 0 && paidTasks(role) === 0),

@@ -115,10 +115,15 @@ function unservedNotices(spec: PinnedRun, roles: RoleReport[], workers: WorkerMe
     .filter((role) => roles.some(({ name, waiting }) => name === role.name && waiting > 0))
     .filter((role) => !served.has(queueNameOf(needsOf(role, spec.simulated))))
     .map(({ name, tools }) => {
-      const withTools = tools.length > 0 ? ` and the tools ${tools.join(", ")}` : "";
+      const withModel = tools.length > 0 ? `, its model and the tools ${tools.join(", ")}` : " and its model";
       const command = `taskyard worker${spec.simulated ? " --simulate" : ""}`;
-      return `Waiting for a worker that has the role "${name}", its model${withTools}. Start one with "${command}".`;
+      return `Waiting for a worker that has the role "${name}"${withModel}. Start one with "${command}".`;
     });
+}
+
+function unawaitedNotice(spec: PinnedRun, state: RunState): string | null {
+  const leftRows = state.status === "completed" && state.rows !== null && rowsSummary(spec, state).notRun > 0;
+  return leftRows ? "The script ended before its rows did. Write `await mapRows(...)`." : null;
 }
 
 export function buildReport(
@@ -158,9 +163,13 @@ export function buildReport(
     budget,
     roles,
     failures: failureGroups(state),
-    notices: [state.message, state.waiting, costWarning(spec.input, state), ...unserved].filter(
-      (notice) => notice !== null,
-    ),
+    notices: [
+      state.message,
+      state.waiting,
+      costWarning(spec.input, state),
+      unawaitedNotice(spec, state),
+      ...unserved,
+    ].filter((notice) => notice !== null),
     usageEstimated: usage.estimatedReplies > 0,
     projection: projectWholeFile(spec, state),
     createdAt: spec.createdAt,

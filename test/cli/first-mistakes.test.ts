@@ -1,5 +1,12 @@
 import { expect, test } from "vitest";
-import { createProject, ECHO_ROWS, type Project, ticketsCsv } from "../support/project.ts";
+import {
+  createProject,
+  ECHO_ROWS,
+  type Project,
+  runScript,
+  tickets,
+  ticketsCsv,
+} from "../support/project.ts";
 
 const files = { "echo.js": ECHO_ROWS, "tickets.csv": ticketsCsv(2) };
 const RUN = ["run", "echo.js", "--input", "tickets.csv", "--out", "out.jsonl"];
@@ -62,4 +69,19 @@ test("a forgotten --input is named, and no retry is offered, since it could not 
   expect(stderr).toContain("--input FILE");
   expect(stderr).not.toContain("retry");
   expect((await project.cli("run", "echo.js", "tickets.csv")).stderr).toMatch(/For example: .* --input /);
+});
+
+test("a forgotten await is named, and a run without tasks projects no cost", async () => {
+  const yard = await (await createProject()).open();
+  const script = `${ECHO_ROWS.replace("await ", "")} "done"`;
+  const { run } = await runScript(yard, script, { rows: tickets(3), limit: 2 });
+  expect(await run.report()).toMatchObject({
+    notices: [expect.stringContaining("await mapRows")],
+    projection: null,
+  });
+});
+
+test("a role in a folder that declares none leads to init", async () => {
+  const yard = await (await createProject({ config: { subagents: [] } })).open();
+  await expect(yard.start({ script: ECHO_ROWS })).rejects.toThrow(/no role "echo".*taskyard init/);
 });

@@ -53,7 +53,7 @@ test("the script that lists a workspace's files gets them as an array", async ()
 });
 
 test("the skill is read, and its role is told of it", async () => {
-  const entry = new Function(`return ${blockWith("docs/subagents.md", "skills: [")}`)();
+  const entry = await AsyncFunction(`return ${blockWith("docs/subagents.md", "skills: [")}`)();
   const project = await createProject({
     config: { subagents: [entry] },
     files: { "skills/refunds/SKILL.md": blockWith("docs/subagents.md", "name: refunds") },

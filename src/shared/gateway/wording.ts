@@ -47,7 +47,7 @@ export function safeDetail(detail: string, secrets: string[]): string {
 export function settingName({ endpoint: key }: GatewayModel, setting: string, endpoint?: Endpoint): string {
   const inherited = endpoint?.inherited?.includes(setting);
   if (setting === "apiKey" && endpoint && !endpoint.apiKey && (inherited || key === ENV_ENDPOINT))
-    return `${ENV_NAMES.apiKey}, which is not set: put it in the environment or in a .env file`;
+    return `${ENV_NAMES.apiKey}, which is not set: put it in the environment or in this folder's .env`;
   if (inherited) return `${ENV_NAMES[setting]}, which stands in for models.${key}.${setting}`;
   if (key !== ENV_ENDPOINT) return `models.${key}.${setting}`;
   return ENV_NAMES[setting] ?? `the model's \`${setting}\` in the config (set it under \`models\`)`;
