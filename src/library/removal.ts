@@ -21,12 +21,12 @@ export async function removeRun({ run, spec }: ListedRun): Promise<void> {
 export async function removeRunsBefore(
   store: Store,
   beforeMs: number,
-  isDue: (state: RunState) => boolean,
+  isDue: (state: RunState, id: string) => boolean,
 ): Promise<string[]> {
   const ids = await listRunIdsBefore(store, beforeMs);
   const removed: string[] = [];
   const removeIfDue = async (listed: ListedRun): Promise<void> => {
-    if (!isDue(await readState(listed.run, { result: false }))) return;
+    if (!isDue(await readState(listed.run, { result: false }), listed.run.id)) return;
     await removeRun(listed);
     removed.push(listed.run.id);
   };
@@ -37,8 +37,17 @@ export async function removeRunsBefore(
   return removed;
 }
 
-export async function applyRetention(store: Store, { retentionMs }: Config): Promise<void> {
+/** `sparedId` is a run whose results someone is about to read. */
+export async function applyRetention(
+  store: Store,
+  { retentionMs }: Config,
+  sparedId?: string,
+): Promise<void> {
   if (retentionMs === undefined) return;
   const beforeMs = Date.now() - retentionMs;
-  await removeRunsBefore(store, beforeMs, ({ finishedAt }) => finishedAt !== null && finishedAt < beforeMs);
+  await removeRunsBefore(
+    store,
+    beforeMs,
+    ({ finishedAt }, id) => id !== sparedId && finishedAt !== null && finishedAt < beforeMs,
+  );
 }

@@ -137,7 +137,7 @@ export class RunDriver {
     const done = this.#monitor
       .observe(keys, spec, driven)
       .finally(() => this.#drivenRuns--)
-      .then(() => (this.#service ? undefined : this.#applyRetention()))
+      .then(() => (this.#service ? undefined : this.#applyRetention(keys.id)))
       .finally(() => ended.abort());
     // Whoever waits for the run gets its error; a caller who doesn't is not brought down by it.
     done.catch(() => {});
@@ -151,7 +151,7 @@ export class RunDriver {
     if (!served && !this.#lifetime.isClosing) await this.#take(new RunKeys(store, id));
   }
 
-  async #applyRetention(): Promise<void> {
-    if (!this.#lifetime.isClosing) await applyRetention(this.#project.store, this.#project.config);
+  async #applyRetention(sparedId?: string): Promise<void> {
+    if (!this.#lifetime.isClosing) await applyRetention(this.#project.store, this.#project.config, sparedId);
   }
 }

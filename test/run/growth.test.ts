@@ -54,3 +54,8 @@ test("a list can leave out the runs' results", async () => {
     result: null,
   });
 });
+
+test("retention spares the run that has just been driven, however short it is", async () => {
+  const yard = await (await createProject({ config: { retention: "0s" } })).open();
+  expect((await runScript(yard, "42")).result).toBe(42);
+});
