@@ -123,7 +123,7 @@ function unservedNotices(spec: PinnedRun, roles: RoleReport[], workers: WorkerMe
 
 function unawaitedNotice(spec: PinnedRun, state: RunState): string | null {
   const leftRows = state.status === "completed" && state.rows !== null && rowsSummary(spec, state).notRun > 0;
-  return leftRows ? "The script ended before its rows did. Write `await mapRows(...)`." : null;
+  return leftRows && !spec.ask ? "The script ended before its rows did. Write `await mapRows(...)`." : null;
 }
 
 export function buildReport(
