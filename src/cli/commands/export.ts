@@ -12,7 +12,7 @@ export async function action(
   await using yard = await openTaskyard(flags);
   const run = await yard.run(id);
   if (flags.files !== undefined) {
-    const paths = await run.exportFiles(flags.files, flags);
+    const paths = await run.exportFiles(flags.files, { overwrite: flags.overwrite });
     for (const path of paths) print(join(flags.files, path));
     if (paths.length === 0) console.error(`Run "${run.id}" has written no files.`);
   }
