@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import type { Case } from "../harness/case.ts";
 import { checkRequests, checkResults } from "../harness/check.ts";
-import { costFigures } from "../harness/figures.ts";
-import { createProject, type Project } from "../harness/project.ts";
+import { createProject } from "../harness/project.ts";
 import { startProvider } from "../harness/provider/start.ts";
+import { raceThePeer } from "../harness/race.ts";
 import { accountFor, replyFor } from "../harness/roles.ts";
 import { tickets, writeTickets } from "../harness/tickets.ts";
 
@@ -19,27 +19,14 @@ export default {
     await writeTickets(project.path("tickets.csv"), count);
     await writeFile(project.path("script.js"), SCRIPT);
 
-    async function measure(side: string, run: Project["runPeer"]) {
-      const out = project.path(`${side}.jsonl`);
-      const measurement = await run({ script: "script.js", input: "tickets.csv", out });
-      await checkResults(out, tickets(count), ({ id }) => replyFor(ROLE, id, accountFor(id)));
-      checkRequests(await provider.takeRecord(), { [ROLE]: count * 2 });
-      const speed = { name: `${side}: speed`, value: count / measurement.wallSeconds, unit: "tasks/s" };
-      return { speed: speed.value, figures: [speed, ...costFigures(side, measurement)] };
-    }
-    const ours = await measure("Taskyard", project.runTaskyard);
-    const peer = await measure("Peer", project.runPeer);
-
-    return [
-      { name: "Tasks on each side, all checked", value: count },
-      ...ours.figures,
-      ...peer.figures,
-      {
-        name: "Speed against the peer",
-        value: ours.speed / peer.speed,
-        unit: "times",
-        target: { atLeast: 2 },
+    return raceThePeer(project, {
+      files: { script: "script.js", input: "tickets.csv" },
+      tasks: count,
+      async check(out) {
+        await checkResults(out, tickets(count), ({ id }) => replyFor(ROLE, id, accountFor(id)));
+        checkRequests(await provider.takeRecord(), { [ROLE]: count * 2 });
       },
-    ];
+      atLeast: 2,
+    });
   },
 } satisfies Case;
