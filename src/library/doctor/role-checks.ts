@@ -1,5 +1,6 @@
 import type { Config } from "../../shared/config/resolve.ts";
-import { readWithdrawn, type RunDemand, workersOf } from "../../shared/store/demand.ts";
+import { type RunDemand, workersOf } from "../../shared/store/demand.ts";
+import { readWithdrawn } from "../../shared/store/withdrawals.ts";
 import type { WorkerMember } from "../../shared/store/members.ts";
 import { needsOf, queueNameOf } from "../../shared/store/queues.ts";
 import type { Store } from "../../shared/store/store.ts";

@@ -69,11 +69,6 @@ export function workersOf(queue: string, workers: WorkerMember[]): WorkerMember[
   return workers.filter(({ queues }) => queues.includes(queue));
 }
 
-/** The ids of the workers that have found their key or endpoint unusable for the queue's model. */
-export function readWithdrawn(store: Store, queue: string): Promise<string[]> {
-  return store.redis.hkeys(store.key(`withdrawn:${queue}`));
-}
-
 /** Reads only the unfinished runs, so its cost doesn't grow with the stored ones. */
 export class DemandReader {
   readonly #store: Store;

@@ -36,3 +36,8 @@ export async function withdraw(
 export async function rejoin(store: Store, queueName: string, worker: string): Promise<void> {
   await store.redis.hdel(keyOf(store, queueName), worker);
 }
+
+/** The ids of the workers that have found their key or endpoint unusable for the queue's model. */
+export function readWithdrawn(store: Store, queueName: string): Promise<string[]> {
+  return store.redis.hkeys(keyOf(store, queueName));
+}
