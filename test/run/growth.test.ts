@@ -7,7 +7,7 @@ import { readSpec } from "../../src/shared/store/run-spec.ts";
 import { Timers } from "../../src/orchestrator/script/timers.ts";
 import { createProject, runScript, tickets } from "../support/project.ts";
 
-test("timers fire by their time and then in the order that they were set, whichever are cleared", () => {
+test("timers fire by their time and then in the order that they were set, whichever are cleared", async () => {
   const step = fc.tuple(fc.constantFrom("set", "set", "clear", "take"), fc.nat(30));
   const property = fc.property(fc.array(step, { maxLength: 100, size: "max" }), (steps) => {
     const timers = new Timers();
@@ -25,7 +25,7 @@ test("timers fire by their time and then in the order that they were set, whiche
       expect(timers.nextDueMs).toBe(live[0]?.dueMs ?? Infinity);
     }
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test.each([
