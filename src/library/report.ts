@@ -126,6 +126,13 @@ function unawaitedNotice(spec: PinnedRun, state: RunState): string | null {
   return leftRows && !spec.ask ? "The script ended before its rows did. Write `await mapRows(...)`." : null;
 }
 
+function unreadNotice({ input, script, ask }: PinnedRun, { status, rows }: RunState): string | null {
+  if (ask || status !== "completed" || rows || !input?.rows) return null;
+  return /\b(map|read)Rows\b/.test(script.code)
+    ? null
+    : "The script never read the input. It needs `mapRows` or `readRows`.";
+}
+
 export function buildReport(
   id: string,
   spec: PinnedRun,
@@ -168,6 +175,7 @@ export function buildReport(
       state.waiting,
       costWarning(spec.input, state),
       unawaitedNotice(spec, state),
+      unreadNotice(spec, state),
       ...unserved,
     ].filter((notice) => notice !== null),
     usageEstimated: usage.estimatedReplies > 0,

@@ -128,6 +128,11 @@ describe("rows", () => {
     expect((await Array.fromAsync(run.results())).map((row: any) => row.result)).toEqual([3, 2, 1]);
   });
 
+  test("that the script never reads are pointed out", async () => {
+    const { run } = await runScript(await (await createProject()).open(), "1", { rows: tickets(3) });
+    expect((await run.report()).notices).toEqual([expect.stringContaining("never read the input")]);
+  });
+
   test("may be none", async () => {
     const summary = await runScript(await (await createProject()).open(), ECHO_ROWS, { rows: [] });
     expect(summary.result).toEqual({ total: 0, succeeded: 0, failed: 0 });
