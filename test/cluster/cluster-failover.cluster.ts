@@ -5,7 +5,7 @@ import { cutReplication, expectOnlyLostAnswersRepeated, runUnderWay, untilReplic
 /** The URL names one node only: the master that has the run. */
 async function runOnCluster() {
   const cluster = await startCluster({ replicated: true, args: ["--cluster-node-timeout", "3000"] });
-  onTestFinished(cluster.stop);
+  onTestFinished(() => cluster.stop());
   const shard = await cluster.shardOf("{night}");
   const [master, replica] = [cluster.masters[shard]!, cluster.replicas[shard]!];
   return { cluster, master, replica, scene: await runUnderWay(master.server.url) };
@@ -24,7 +24,7 @@ test("the run's master dies with writes that its replica lacks: only those answe
 
 test("the queue's master freezes with its sockets open, and the run goes on with its replica", async () => {
   const cluster = await startCluster({ replicated: true, args: ["--cluster-node-timeout", "3000"] });
-  onTestFinished(cluster.stop);
+  onTestFinished(() => cluster.stop());
   const scene = await runUnderWay(cluster.url);
   const queues = await Promise.all(cluster.masters.map(({ admin }) => admin.keys("*:queue:*:meta")));
   const shard = queues.findIndex((keys) => keys.length > 0);

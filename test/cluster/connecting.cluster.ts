@@ -8,7 +8,7 @@ const ECHO = `await task({ description: "hello", subagentType: "echo" })`;
 
 test("a Cluster is reached with its password past a dead seed, and every master is checked", async () => {
   const cluster = await startCluster({ password: "p@ss,word" });
-  onTestFinished(cluster.stop);
+  onTestFinished(() => cluster.stop());
   const dead = await privateRedis();
   await dead.kill();
   const [seed, , last] = cluster.masters;
@@ -40,7 +40,7 @@ test("a Cluster without slots, and several hosts that are no Cluster, are refuse
 
 test("the whole Cluster stops and starts again in mid-run, and nothing is asked for twice", async () => {
   const cluster = await startCluster();
-  onTestFinished(cluster.stop);
+  onTestFinished(() => cluster.stop());
   const scene = await runUnderWay(cluster.url);
   await Promise.all(cluster.masters.map(({ server }) => server.kill()));
   await scene.run.said("Waiting for it to return");

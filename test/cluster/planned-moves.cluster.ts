@@ -4,7 +4,7 @@ import { runUnderWay } from "./mid-run.ts";
 
 test("every master hands over to its replica in mid-run, and nothing is asked for twice", async () => {
   const cluster = await startCluster({ replicated: true });
-  onTestFinished(cluster.stop);
+  onTestFinished(() => cluster.stop());
   const scene = await runUnderWay(cluster.url);
 
   const advancing = scene.advance();
@@ -20,7 +20,7 @@ test("every master hands over to its replica in mid-run, and nothing is asked fo
 
 test("the run's slot moves to another master key by key, and nothing is asked for twice", async () => {
   const cluster = await startCluster();
-  onTestFinished(cluster.stop);
+  onTestFinished(() => cluster.stop());
   const scene = await runUnderWay(cluster.url);
   const [slot, shard] = [await cluster.slotOf("{night}"), await cluster.shardOf("{night}")];
   const [from, to] = [cluster.masters[shard]!, cluster.masters[(shard + 1) % 3]!];

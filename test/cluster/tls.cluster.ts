@@ -25,7 +25,7 @@ async function secureScene(args: string[]) {
   const port = await freePort();
   const flags = settings.flatMap(([name, value]) => [`--${name}`, value]);
   const node = await startNode(["--tls-port", String(port), ...flags, ...args]);
-  onTestFinished(node.stop);
+  onTestFinished(() => node.stop());
 
   async function expectTrustNeeded(url: string) {
     const env = { TASKYARD_REDIS_URL: url };
