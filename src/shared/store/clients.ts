@@ -21,7 +21,6 @@ const SOCKET = { keepAlive: 10_000, disconnectTimeout: 0, maxRetriesPerRequest: 
 const OPTIONS = {
   ...SOCKET,
   lazyConnect: true,
-  enableAutoPipelining: true,
   retryStrategy,
 } satisfies RedisOptions;
 
@@ -85,7 +84,7 @@ export function duplicate(redis: Connection, use: "reading" | "listening"): Conn
         (redis.duplicate([], {
           slotsRefreshInterval: use === "listening" ? WATCH_NODES_MS : undefined,
         }) as PatientCluster)
-      : redis.duplicate({ enableAutoPipelining: false, autoResubscribe: false });
+      : redis.duplicate({ autoResubscribe: false });
   copy.on("error", () => {});
   return copy;
 }
