@@ -1,11 +1,11 @@
 import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { builtCommand } from "./built.ts";
 import type { Bench } from "./case.ts";
 import { startNode, type CommandOptions, type Measurement, type RunningCommand } from "./measure.ts";
 import { MODEL, TRIAGE_ROLES, type BenchRole } from "./roles.ts";
 
-const TASKYARD = join(import.meta.dirname, "../../bin/taskyard.js");
 const PEER = join(import.meta.dirname, "peer/main.ts");
 
 export interface ProjectOptions {
@@ -53,7 +53,7 @@ export async function createProject(bench: Bench, options: ProjectOptions): Prom
     bench.defer(() => Promise.allSettled([running.stop("SIGKILL")]));
     return running;
   }
-  const start: Project["start"] = (args, command) => startProgram([TASKYARD, ...args], command);
+  const start: Project["start"] = (args, command) => startProgram([builtCommand(), ...args], command);
 
   return {
     path,
