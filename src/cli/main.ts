@@ -1,3 +1,4 @@
+import { flushCompileCache } from "node:module";
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { EXIT } from "./exit-code.ts";
@@ -18,8 +19,14 @@ async function exitCodeOfError(error: unknown): Promise<number> {
   return EXIT.failed;
 }
 
-// On a large machine V8 lets the heap grow to four times what is live before it collects.
-setFlagsFromString("--heap-growing-percent=70");
+/** Changing a flag of V8's voids its cached code, so it waits until the command has started up. */
+const SETTLED_MS = 1500;
+
+setTimeout(() => {
+  flushCompileCache();
+  // On a large machine V8 lets the heap grow to four times what is live before it collects.
+  setFlagsFromString("--heap-growing-percent=70");
+}, SETTLED_MS).unref();
 
 // A reader that has had enough, such as `head`, is no error.
 for (const stream of [process.stdout, process.stderr]) {

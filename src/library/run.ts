@@ -27,6 +27,8 @@ import { readScriptReports, readScriptResult, type ScriptReport } from "./script
 import { type TaskReport, taskReport } from "./task-report.ts";
 
 const OPTIONS = "The options";
+/** A larger page becomes one of V8's large objects, of which it lets tens of megabytes pile up. */
+const RESULT_PAGE_CHARS = 40_000;
 
 /** A handle on one run, whichever process drives it. */
 export class Run {
@@ -191,7 +193,7 @@ export class Run {
   async *#pages(onlyFailed = false): AsyncIterable<StoredRow[]> {
     const { input } = this.#spec;
     if (!input) return;
-    const count = pageRows(input);
+    const count = pageRows(input, RESULT_PAGE_CHARS);
     for (let start = 0; start < input.rows; start += count) {
       const page = await this.#lifetime.use(() =>
         readRows(this.#keys, start, Math.min(count, input.rows - start)),

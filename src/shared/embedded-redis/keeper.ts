@@ -30,6 +30,9 @@ const SETTINGS = {
   appendfsync: "no",
   // A file that was cut short is mended before any command can write to it.
   "aof-load-truncated": "no",
+  // Rows and descriptions are long, so nodes of 16 KB waste less at their ends than the defaults do.
+  "list-max-listpack-size": "-3",
+  "stream-node-max-bytes": "16384",
 };
 
 process.umask(0o077);

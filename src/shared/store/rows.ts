@@ -25,8 +25,8 @@ export function isRowError(stored: string): boolean {
 }
 
 /** How many of this input's rows to read at a time. */
-export function pageRows(input: InputSpec): number {
-  return Math.min(MAX_PAGE_ROWS, Math.ceil((PAGE_CHARS * (input.rows + 1)) / (input.chars + 1)));
+export function pageRows(input: InputSpec, pageChars = PAGE_CHARS): number {
+  return Math.min(MAX_PAGE_ROWS, Math.ceil((pageChars * (input.rows + 1)) / (input.chars + 1)));
 }
 
 export async function readInput(run: RunKeys, start: number, count: number): Promise<JsonText[]> {
