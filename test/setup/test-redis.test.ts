@@ -7,7 +7,7 @@ async function send(url, command, ...args) {
   return client.call(command, ...args).finally(() => client.disconnect());
 }
 
-test("the suite's shared Redis answers", async () => {
+test.skipIf(process.env.TASKYARD_TEST_REDIS_CLUSTER)("the suite's shared Redis answers", async () => {
   expect(await send(sharedRedisUrl(), "PING")).toBe("PONG");
 });
 
