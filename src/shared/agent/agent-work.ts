@@ -1,8 +1,9 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { clip } from "../clip.ts";
 import type { ApprovalRules } from "../config/approval-rules.ts";
 import type { PinnedRole } from "../config/roles.ts";
 import type { Reply } from "../gateway/api.ts";
-import { Attempts, clip, TaskFailed } from "../gateway/attempts.ts";
+import { Attempts, TaskFailed } from "../gateway/attempts.ts";
 import type { Caller } from "../gateway/caller.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { unlessAborted } from "../gateway/waits.ts";

@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
+import { clip } from "../clip.ts";
 import type { GatewayModel } from "../config/roles.ts";
 import { ANSWER_TOOL, type Message, type Reply, type WireSchema } from "../gateway/api.ts";
-import { type Attempts, clip } from "../gateway/attempts.ts";
+import type { Attempts } from "../gateway/attempts.ts";
 import type { JsonText } from "../json.ts";
 import { type Reading, responseSchemaFor, stripThinking } from "../schema/response-schema.ts";
 import type { TaskFailure } from "../tasks/outcome.ts";

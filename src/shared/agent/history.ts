@@ -1,5 +1,5 @@
 import { AIMessage, type BaseMessage, HumanMessage } from "@langchain/core/messages";
-import { clip } from "../gateway/attempts.ts";
+import { clip } from "../clip.ts";
 
 /** Fewer than in English prose, since code and JSON have fewer. */
 export const CHARS_PER_TOKEN = 3;

@@ -1,5 +1,6 @@
 import { type BaseMessage, HumanMessage, SystemMessage } from "@langchain/core/messages";
-import { clip, TaskFailed } from "../gateway/attempts.ts";
+import { clip } from "../clip.ts";
+import { TaskFailed } from "../gateway/attempts.ts";
 import type { AgentWork } from "./agent-work.ts";
 import {
   CHARS_PER_TOKEN,

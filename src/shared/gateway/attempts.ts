@@ -1,3 +1,4 @@
+import { clip } from "../clip.ts";
 import type { TaskFailure } from "../tasks/outcome.ts";
 import type { Caller } from "./caller.ts";
 
@@ -12,11 +13,6 @@ export class TaskFailed extends Error {
     super(message);
     this.failure = { code, message, ...(lastReply && { lastReply: clip(lastReply, LAST_REPLY_CHARS) }) };
   }
-}
-
-export function clip(text: string, maxChars: number): string {
-  if (text.length <= maxChars) return text;
-  return `${text.slice(0, maxChars).toWellFormed()}… (${text.length - maxChars} more characters)`;
 }
 
 /** The failed requests of one step. Errors and invalid answers draw on one count, so retries never multiply. */

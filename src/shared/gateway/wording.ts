@@ -1,6 +1,6 @@
+import { clip } from "../clip.ts";
 import { type Endpoint, ENV_ENDPOINT, type GatewayModel } from "../config/roles.ts";
 import type { Pause } from "../tasks/outcome.ts";
-import { clip } from "./attempts.ts";
 import { PauseError } from "./caller.ts";
 
 const DETAIL_CHARS = 600;

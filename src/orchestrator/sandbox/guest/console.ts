@@ -1,7 +1,7 @@
+import { clip } from "../../../shared/clip.ts";
 import type { Command } from "../protocol.ts";
 import { inspect } from "./inspect.ts";
 import { emit, script } from "./script.ts";
-import { cut } from "./wording.ts";
 
 type Level = Extract<Command, { type: "log" }>["level"];
 
@@ -13,7 +13,7 @@ const LEAST_LINE_CHARS = 20;
 function logger(level: Level): (...values: unknown[]) => void {
   return (...values) => {
     if (script.loggedChars > SCRIPT_CHARS) return;
-    const text = cut(format(values), LINE_CHARS);
+    const text = clip(format(values), LINE_CHARS);
     script.loggedChars += Math.max(text.length, LEAST_LINE_CHARS);
     if (script.loggedChars <= SCRIPT_CHARS) emit({ type: "log", level, text });
     else

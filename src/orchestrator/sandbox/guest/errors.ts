@@ -1,7 +1,7 @@
+import { clip } from "../../../shared/clip.ts";
 import type { ErrorRecord } from "../../../shared/errors.ts";
 import type { ScriptFacts } from "../compile.ts";
 import { inspect } from "./inspect.ts";
-import { cut } from "./wording.ts";
 
 const MESSAGE_CHARS = 10_000;
 const SCRIPT_FRAME = /^ +at (?:.*[ (])?script-(\d+):(\d+):(\d+)\)?$/m;
@@ -24,12 +24,12 @@ export function recordOf(thrown: unknown): ErrorRecord {
     const fields = Object(thrown) as Record<string, unknown>;
     const { name, message, stack } = fields;
     const record: ErrorRecord = {
-      name: typeof name === "string" ? cut(name, 100) : "Error",
-      message: cut(typeof message === "string" ? message : inspect(thrown), MESSAGE_CHARS),
+      name: typeof name === "string" ? clip(name, 100) : "Error",
+      message: clip(typeof message === "string" ? message : inspect(thrown), MESSAGE_CHARS),
     };
     for (const key of ["code", "subagentType", "taskId"] as const) {
       const value = fields[key];
-      if (typeof value === "string") record[key] = cut(value, MESSAGE_CHARS);
+      if (typeof value === "string") record[key] = clip(value, MESSAGE_CHARS);
     }
     return typeof stack === "string" ? { ...record, ...placeIn(stack) } : record;
   } catch {

@@ -1,4 +1,4 @@
-import { cut } from "./wording.ts";
+import { clip } from "../../../shared/clip.ts";
 
 const DEPTH = 6;
 const ITEMS = 100;
@@ -50,7 +50,7 @@ export function inspect(root: unknown): string {
 }
 
 function showScalar(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(cut(value, CHARS));
+  if (typeof value === "string") return JSON.stringify(clip(value, CHARS));
   if (typeof value === "function") return `[Function ${value.name || "(anonymous)"}]`;
   return typeof value === "bigint" ? `${value}n` : String(value);
 }

@@ -1,7 +1,8 @@
+import { clip } from "../../../shared/clip.ts";
 import type { JsonText } from "../../../shared/json.ts";
 import { LIMITS } from "../../../shared/limits.ts";
 import { kindOf } from "./inspect.ts";
-import { cut, quoted } from "./wording.ts";
+import { quoted } from "./wording.ts";
 
 const { stringify } = JSON;
 
@@ -19,7 +20,7 @@ export function toJson(root: unknown, rootName: string, maxChars: number = LIMIT
 
   function refuse(key: string, what: string, advice: string): never {
     const path = ancestors.map(({ plain }, index) => step(plain, ancestors[index + 1]?.key ?? key)).join("");
-    throw new TypeError(`${cut(rootName + path, 200)} is ${what}, which JSON can't hold. ${advice}`);
+    throw new TypeError(`${clip(rootName + path, 200)} is ${what}, which JSON can't hold. ${advice}`);
   }
 
   function requireRoom(chars: number): void {

@@ -1,3 +1,5 @@
+import { clip } from "../../../shared/clip.ts";
+
 const MOST_LISTED = 100;
 
 export function listOf(names: string[]): string {
@@ -7,12 +9,7 @@ export function listOf(names: string[]): string {
 }
 
 export function quoted(name: string): string {
-  return JSON.stringify(cut(name, 100));
-}
-
-export function cut(text: string, maxChars: number): string {
-  if (text.length <= maxChars) return text;
-  return `${text.slice(0, maxChars).toWellFormed()}… (${text.length - maxChars} more characters)`;
+  return JSON.stringify(clip(name, 100));
 }
 
 export function unknownRole(role: string, roles: string[]): string {
