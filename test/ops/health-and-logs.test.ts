@@ -18,13 +18,14 @@ test("while Redis is away a worker is alive and not ready, and a server's metric
   await expect.poll(() => probes(origin)).toEqual([200, 200, 503]);
   expect(await yard.readiness()).toEqual({ ready: false, reason: "Redis is away." });
   expect((await yard.metrics()).text).toContain("taskyard_redis_up 0");
+  // An outage that ends before the first attempt to reconnect isn't logged.
+  await expect
+    .poll(() => logOf(worker))
+    .toContainEqual(expect.objectContaining({ level: "warn", msg: expect.stringMatching(/^Lost/) }));
 
   await redis.restart();
   await expect.poll(() => probes(origin)).toEqual([200, 200, 200]);
   await expect.poll(async () => sumOf((await yard.metrics()).text, "redis_up")).toBe(1);
-  expect(logOf(worker)).toContainEqual(
-    expect.objectContaining({ level: "warn", msg: expect.stringMatching(/^Lost/) }),
-  );
 });
 
 test("a stopping worker is not ready, and still answers while it finishes its task", async () => {
