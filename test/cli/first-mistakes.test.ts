@@ -36,6 +36,16 @@ test("a refused key is blamed on where it came from, or on there being none", as
   expect((await project.cli(...RUN)).stderr).toContain("Check OPENAI_API_KEY, which stands in for");
 });
 
+test("OPENAI_API_KEY isn't sent to another service, and the pause names the key to set", async () => {
+  const project = await createProject({
+    files: { ...files, ".env": "OPENAI_BASE_URL=https://models.example/v1\nOPENAI_API_KEY=sk-secret\n" },
+    main: { apiKey: undefined },
+    model: () => ({ status: 401, body: { error: { message: "No." } } }),
+  });
+  expect((await project.cli(...RUN)).stderr).toContain("Check models.main.apiKey, which is not set");
+  expect(project.provider.requests[0].headers).not.toHaveProperty("authorization");
+});
+
 test("once a model's name is corrected, the printed command finishes the work", async () => {
   const error = { message: "The model does not exist", code: "model_not_found" };
   const project = await createProject({

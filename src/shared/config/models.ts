@@ -1,5 +1,6 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { UsageError } from "../errors.ts";
+import { isLoopbackUrl } from "../loopback.ts";
 import { digest } from "../tasks/fingerprint.ts";
 import { ENV_ENDPOINT, type Endpoint, type GatewayModel, type OwnModel } from "./roles.ts";
 import type { CheckedConfig, CheckedRole } from "./schema.ts";
@@ -22,17 +23,24 @@ export function resolveEndpoints(config: CheckedConfig, env: NodeJS.ProcessEnv):
   }
   const endpoints = new Map([[ENV_ENDPOINT, fromEnv]]);
   for (const [key, model] of Object.entries(config.models)) {
+    const baseUrl = model.baseUrl ?? fromEnv.baseUrl;
+    const inheritsKey = model.apiKey === undefined && mayReceiveEnvKey(new URL(baseUrl), env);
     endpoints.set(key, {
       key,
-      baseUrl: model.baseUrl ?? fromEnv.baseUrl,
-      apiKey: model.apiKey ?? fromEnv.apiKey,
+      baseUrl,
+      apiKey: inheritsKey ? fromEnv.apiKey : model.apiKey,
       headers: model.headers ?? {},
-      inherited: (["baseUrl", "apiKey"] as const).filter((setting) => model[setting] === undefined),
+      inherited: { baseUrl: model.baseUrl === undefined, apiKey: inheritsKey },
       requestsPerMinute: model.requestsPerMinute,
       tokensPerMinute: model.tokensPerMinute,
     });
   }
   return endpoints;
+}
+
+/** OPENAI_API_KEY is one service's secret. With none named, a proxy on this machine may stand in for OpenAI. */
+function mayReceiveEnvKey(url: URL, { OPENAI_BASE_URL: named }: NodeJS.ProcessEnv): boolean {
+  return url.origin === new URL(named || OPENAI_URL).origin || (!named && isLoopbackUrl(url));
 }
 
 /** Models' names have a digit or a mark in them. A plain word, beside `models`, is a mistyped key. */

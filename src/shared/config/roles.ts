@@ -10,7 +10,7 @@ export interface Endpoint extends Pick<CheckedModel, "apiKey" | "requestsPerMinu
   baseUrl: string;
   headers: Record<string, string>;
   /** The settings that its entry of `models` leaves to the environment. */
-  inherited?: string[];
+  inherited?: Record<string, boolean>;
 }
 
 /** The endpoint that OPENAI_BASE_URL and OPENAI_API_KEY describe. No key of `models` can have this name. */

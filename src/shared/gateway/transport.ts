@@ -1,5 +1,6 @@
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { LIMITS } from "../limits.ts";
+import { isLoopbackUrl } from "../loopback.ts";
 
 export type ReplyHeaders = Record<string, string | string[] | undefined>;
 
@@ -16,7 +17,6 @@ export interface Post {
 
 /** Each request has one deadline of its own. HTTP/1.1, so that closing a connection ends just one request. */
 const POOL = { headersTimeout: 0, bodyTimeout: 0, allowH2: false };
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Pooled HTTP connections, as many as there are requests in flight. */
 export class Transport {
@@ -25,9 +25,7 @@ export class Transport {
 
   /** Rejects only with the signal's reason. A request that is given up closes its connection. */
   post({ url, headers, body, timeoutMs }: Post, signal: AbortSignal): Promise<HttpResult> {
-    const dispatcher = LOOPBACK.test(url.hostname)
-      ? this.#direct
-      : (this.#proxied ??= new EnvHttpProxyAgent(POOL));
+    const dispatcher = isLoopbackUrl(url) ? this.#direct : (this.#proxied ??= new EnvHttpProxyAgent(POOL));
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       const chunks: Buffer[] = [];

@@ -45,9 +45,11 @@ export function safeDetail(detail: string, secrets: string[]): string {
 
 /** A model's setting, as the user would look for it. */
 export function settingName({ endpoint: key }: GatewayModel, setting: string, endpoint?: Endpoint): string {
-  const inherited = endpoint?.inherited?.includes(setting);
-  if (setting === "apiKey" && endpoint && !endpoint.apiKey && (inherited || key === ENV_ENDPOINT))
-    return `${ENV_NAMES.apiKey}, which is not set: put it in the environment or in this folder's .env`;
+  const inherited = endpoint?.inherited?.[setting];
+  if (setting === "apiKey" && endpoint && endpoint.apiKey === undefined)
+    return inherited || key === ENV_ENDPOINT
+      ? `${ENV_NAMES.apiKey}, which is not set: put it in the environment or in this folder's .env`
+      : `models.${key}.apiKey, which is not set: ${ENV_NAMES.apiKey} is kept for the service at ${ENV_NAMES.baseUrl}`;
   if (inherited) return `${ENV_NAMES[setting]}, which stands in for models.${key}.${setting}`;
   if (key !== ENV_ENDPOINT) return `models.${key}.${setting}`;
   return ENV_NAMES[setting] ?? `the model's \`${setting}\` in the config (set it under \`models\`)`;
