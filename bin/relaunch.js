@@ -8,6 +8,8 @@ import { constants } from "node:os";
 
 const PASSED_ON = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR2", "SIGWINCH", "SIGCONT"];
 const LIFELINE_FD = 3;
+// Half of Node's room for new garbage is as quick, and saves more memory than the launcher takes.
+const SMALLER_HEAP = "--max-semi-space-size=32";
 
 /** Runs this process's command under `node`, and ends the way it ends. */
 export async function relaunch({ node, env }) {
@@ -17,7 +19,7 @@ export async function relaunch({ node, env }) {
     child.kill("SIGSTOP");
     process.kill(process.pid, "SIGSTOP");
   });
-  const child = spawn(node, [...process.execArgv, ...process.argv.slice(1)], {
+  const child = spawn(node, [SMALLER_HEAP, ...process.execArgv, ...process.argv.slice(1)], {
     detached: true,
     stdio: ["inherit", "inherit", "inherit", "pipe"],
     env: { ...process.env, ...env, TASKYARD_RELAUNCHED: "1" },
