@@ -1,11 +1,12 @@
-import { ToolMessage } from "@langchain/core/messages";
+import { hash } from "node:crypto";
 import type { StructuredToolInterface as Tool } from "@langchain/core/tools";
-import { getConfig, isCommand } from "@langchain/langgraph";
+import { isCommand } from "@langchain/langgraph";
 import { UsageError } from "../shared/errors.ts";
-import type { GivenFiles } from "../shared/workspace/given-files.ts";
-import { foldersAbove, isLeftOut, normalPath } from "../shared/workspace/paths.ts";
+import { digest } from "../shared/tasks/fingerprint.ts";
+import { isLeftOut } from "../shared/workspace/paths.ts";
 import { checkCount } from "../shared/workspace/size-limits.ts";
 import { messageIn } from "./agent-tools.ts";
+import { fileRuntime, isError } from "./agent-view.ts";
 import { readState, writeState } from "./graph.ts";
 
 type Later<T> = T | Promise<T>;
@@ -23,28 +24,26 @@ export interface Backend {
 
 type StateFiles = Record<string, { content: string | string[] | Uint8Array; encoding?: string }>;
 
-const WITHOUT = "or `files: false` if the roles need none of them";
+/** By path. */
+export type Copy = Map<string, Buffer>;
 
-function unreadable(why: string): UsageError {
+export const WITHOUT = "or `files: false` if the roles need none of them";
+
+export function unreadable(why: string): UsageError {
   return new UsageError(
     `The agent's backend can't be copied for the workers: ${why}. Use another, ${WITHOUT}.`,
   );
-}
-
-/** What Deep Agents' file tools and backend factories take. It has no callbacks, since the model made no such call. */
-export function fileRuntime(): object {
-  return { ...getConfig(), callbacks: [], state: { files: readState("files") ?? {} } };
 }
 
 export function hasFiles(tools: Tool[]): boolean {
   return readState("files") !== undefined && tools.some(({ name }) => name === "read_file");
 }
 
-function isCopied(path: string): boolean {
+export function isCopied(path: string): boolean {
   return !path.split("/").some(isLeftOut);
 }
 
-async function pathsIn(backend: Backend | undefined): Promise<string[]> {
+async function listed(backend: Backend | undefined): Promise<string[]> {
   if (!backend) return Object.keys(readState<StateFiles>("files") ?? {}).filter(isCopied);
   if ("virtualMode" in backend && !backend.virtualMode)
     throw unreadable("without `virtualMode: true`, its root is the whole disk's");
@@ -53,63 +52,36 @@ async function pathsIn(backend: Backend | undefined): Promise<string[]> {
   return files.filter((file) => !file.is_dir && isCopied(file.path)).map(({ path }) => path);
 }
 
-function isError(output: unknown): output is ToolMessage {
-  return ToolMessage.isInstance(output) && output.status === "error";
-}
-
-/**
- * Checks that the files are where we look for them, and returns those that the agent may not read. Its backend and
- * permissions are private to its file tools, so those are asked.
- */
-export async function forbiddenPaths(tools: Tool[], backend: Backend | undefined): Promise<string[]> {
-  const named = (name: string): Tool | undefined => tools.find((tool) => tool.name === name);
-  if (named("execute")) throw unreadable("it is a sandbox, and roles have no `execute` tool");
-  const paths = await pathsIn(backend);
+export async function pathsIn(backend: Backend | undefined): Promise<string[]> {
+  const paths = await listed(backend);
   checkCount(
     paths.map((path) => ({ path })),
     "The agent's backend",
   );
-  const runtime = fileRuntime();
-
-  const known = new Set(paths.flatMap((path) => [path, ...foldersAbove(path)]));
-  const listing: unknown = await named("ls")?.invoke({ path: "/" }, runtime);
-  const entries = [
-    ...(typeof listing === "string" ? listing : "").matchAll(
-      /^(\/.*?)\/?( \(directory\)| \(\d+ bytes\))?$/gm,
-    ),
-  ];
-  // A backend's folder may be empty. The state has no such thing.
-  const stranger = entries.find(
-    ([, path, kind]) => isCopied(path!) && !known.has(path!) && !(backend && kind === " (directory)"),
-  );
-  if (stranger) {
-    throw new UsageError(
-      `The agent has ${stranger[1]}, which is not in ${backend ? "the middleware's `backend`" : "its state"}. Give the middleware the agent's \`backend\`, ${WITHOUT}.`,
-    );
-  }
-
-  const forbidden = [];
-  for (const path of paths) {
-    const output: unknown = await named("read_file")!.invoke({ file_path: path, limit: 1 }, runtime);
-    if (isError(output)) forbidden.push(path);
-  }
-  return forbidden;
+  return paths;
 }
 
-export async function snapshot(backend: Backend | undefined, forbidden: string[]): Promise<GivenFiles> {
-  const hidden = new Set(forbidden);
-  const paths = (await pathsIn(backend)).filter((path) => !hidden.has(path));
+/** Leaves out the files that aren't there. */
+export async function download(backend: Backend | undefined, paths: string[]): Promise<Copy> {
   if (!backend) {
-    const files = readState<StateFiles>("files")!;
-    return Object.fromEntries(paths.map((path) => [normalPath(path), contentOf(files[path]!)]));
+    const files = readState<StateFiles>("files") ?? {};
+    return new Map(
+      paths.flatMap((path) => (files[path] ? [[path, Buffer.from(contentOf(files[path]))]] : [])),
+    );
   }
   if (!backend.downloadFiles) throw unreadable("it has no downloadFiles");
-  const files: GivenFiles = {};
-  for (const { path, content, error } of await backend.downloadFiles(paths)) {
-    if (!content) throw unreadable(`${path} gives ${error}`);
-    files[normalPath(path)] = content;
-  }
-  return files;
+  const downloads = await backend.downloadFiles(paths);
+  return new Map(downloads.flatMap(({ path, content }) => (content ? [[path, Buffer.from(content)]] : [])));
+}
+
+export async function snapshot(backend: Backend | undefined, forbidden: string[]): Promise<Copy> {
+  const hidden = new Set(forbidden);
+  const paths = (await pathsIn(backend)).filter((path) => !hidden.has(path));
+  return download(backend, paths);
+}
+
+export function digestOfCopy(copy: Copy): string {
+  return digest([...copy].map(([path, content]) => `${hash("sha256", content)} ${path}`).toSorted());
 }
 
 function contentOf({ content, encoding }: StateFiles[string]): string | Uint8Array {

@@ -11,21 +11,32 @@ import type { JsonObject } from "../shared/json.ts";
 import { Thread } from "../shared/store/thread.ts";
 import { digest } from "../shared/tasks/fingerprint.ts";
 import type { GivenFiles } from "../shared/workspace/given-files.ts";
-import { type Backend, fileRuntime, forbiddenPaths, hasFiles, snapshot, writeBack } from "./agent-files.ts";
+import { normalPath } from "../shared/workspace/paths.ts";
+import { type Backend, digestOfCopy, hasFiles, snapshot, writeBack } from "./agent-files.ts";
 import { forScripts, ownTools, subagentNames } from "./agent-tools.ts";
+import { fileRuntime } from "./agent-view.ts";
 import type { Connector } from "./connector.ts";
 import { evaluate } from "./evaluation.ts";
 import { hasApprovalRules, readState, writeState } from "./graph.ts";
 import { inherit, type Inheritance } from "./inherit.ts";
 import { type CodeInterpreterMiddlewareOptions, type Interpreter, SOURCE } from "./options.ts";
+import { checkedCopy } from "./same-files.ts";
 
 export const STATE_KEY = "_taskyard";
+
+type Description = Omit<Inheritance, "live" | "rules">;
+
+/** The files that the agent couldn't read, and a digest of the others. */
+interface CheckedFiles {
+  forbidden: string[];
+  digest: string;
+}
 
 /** Kept in the agent's state, for a process that resumes it at the interpreter's tool. */
 export interface TurnState {
   id: string;
   /** What the model call that last wrote a script knew of the agent. */
-  agent?: Pick<Inheritance, "toolNames" | "hasFiles" | "skills"> & { forbiddenPaths: string[] };
+  agent?: Description & { files?: CheckedFiles };
 }
 
 type Live = NonNullable<Inheritance["live"]>;
@@ -88,11 +99,9 @@ export class AgentTurn {
   /** For when the model has written a script. */
   async noteAgent(live: Live): Promise<void> {
     const agent = this.#describe(live);
-    const forbidden = agent.hasFiles ? await forbiddenPaths(live.tools, await this.#backend()) : [];
-    writeState(STATE_KEY, {
-      id: this.#id,
-      agent: { ...agent, forbiddenPaths: forbidden },
-    } satisfies TurnState);
+    const checked = agent.hasFiles ? await checkedCopy(live.tools, await this.#backend()) : undefined;
+    const files = checked && { forbidden: checked.forbidden, digest: digestOfCopy(checked.copy) };
+    writeState(STATE_KEY, { id: this.#id, agent: { ...agent, files } } satisfies TurnState);
   }
 
   async evaluate(
@@ -126,7 +135,7 @@ export class AgentTurn {
         budget: this.#options.budget,
         context: Object.keys(context).length > 0 ? (context as JsonObject) : undefined,
         signal: AbortSignal.any([this.#connector.signal, ...(call.signal ? [call.signal] : [])]),
-        files: async () => (agent.hasFiles ? this.#files(agent.forbiddenPaths) : undefined),
+        files: async () => agent.files && this.#files(agent.files),
       }),
     );
     for (const [path, content] of written) this.#written.set(path, content);
@@ -154,7 +163,7 @@ export class AgentTurn {
     return mode === "thread" && id !== undefined ? `agent-${digest([id, toolName])}` : this.#ownThread;
   }
 
-  #describe({ tools }: { tools: Tool[] }): Pick<Inheritance, "toolNames" | "hasFiles" | "skills"> {
+  #describe({ tools }: { tools: Tool[] }): Description {
     const { files = true } = this.#options;
     const shared = files && hasFiles(tools);
     const skills = shared ? (readState<{ path: string }[]>("skillsMetadata") ?? []) : [];
@@ -162,20 +171,19 @@ export class AgentTurn {
       toolNames: ownTools(tools, this.#interpreter.toolName).map(
         (tool) => tool.name ?? String(Object(tool).type),
       ),
+      hasTaskTool: subagentNames(tools).length > 0,
       hasFiles: shared,
       skills: skills.map(({ path }) => dirname(path)),
     };
   }
 
-  async #config(agent: Pick<Inheritance, "toolNames" | "hasFiles" | "skills">): Promise<Config> {
-    const { interruptOn } = this.#options;
-    if (!interruptOn && hasApprovalRules()) {
-      throw new UsageError(
-        `The agent has approval rules, which one middleware can't read from another. Give ${SOURCE} the same \`interruptOn\`, so that roles and scripts keep to them.`,
-      );
-    }
-    // LangChain's middleware also takes its rules from the context.
-    const rules = { ...interruptOn, ...(getConfig().context?.interruptOn as object | undefined) };
+  async #config(agent: Description): Promise<Config> {
+    // Where the context has rules, LangChain's middleware takes those in place of its own.
+    const ofContext = getConfig().context?.interruptOn as object | undefined;
+    const rules = {
+      stated: { ...this.#options.interruptOn, ...ofContext },
+      mayHoldOthers: !ofContext && hasApprovalRules(),
+    };
     const { hasWorker } = this.#connector;
     const setup = { config: await this.#connector.config(), interpreter: this.#interpreter, hasWorker };
     return inherit({ ...agent, live: this.#live, rules }, setup);
@@ -186,7 +194,15 @@ export class AgentTurn {
     return typeof backend === "function" ? backend(fileRuntime() as never) : backend;
   }
 
-  async #files(forbidden: string[]): Promise<GivenFiles> {
-    return { ...(await snapshot(await this.#backend(), forbidden)), ...Object.fromEntries(this.#written) };
+  async #files(checked: CheckedFiles): Promise<GivenFiles | "unchecked"> {
+    const backend = await this.#backend();
+    let copy = await snapshot(backend, checked.forbidden);
+    if (digestOfCopy(copy) !== checked.digest) {
+      if (!this.#live) return "unchecked";
+      ({ copy } = await checkedCopy(this.#live.tools, backend));
+    }
+    return Object.fromEntries(
+      [...copy, ...this.#written].map(([path, content]) => [normalPath(path), content]),
+    );
   }
 }

@@ -28,28 +28,23 @@ export interface Evaluation {
   budget?: Budget;
   context?: JsonObject;
   signal?: AbortSignal;
-  files(): Promise<GivenFiles | undefined>;
+  /** `"unchecked"` if they have changed, and only the agent's next model call can tell which of them roles may read. */
+  files(): Promise<GivenFiles | "unchecked" | undefined>;
 }
 
 const turnPrefix = ({ turn }: Evaluation): string => `eval-${digest(turn).slice(0, 10)}-`;
 const stepPrefix = (evaluation: Evaluation): string => `${turnPrefix(evaluation)}${evaluation.step}-`;
 
-const NOT_RUN: ScriptOutcome = {
-  end: {
-    ok: false,
-    error: {
-      name: "Error",
-      message: "An earlier script was paused, so this one did not run. Send it again.",
-    },
-  },
+const notRun = (why: string): ScriptOutcome => ({
+  end: { ok: false, error: { name: "Error", message: `${why}, so this one did not run. Send it again.` } },
   console: { text: "", chars: 0 },
   tasks: { total: 0, succeeded: 0, failed: 0, cancelled: 0, reused: 0, failures: {} },
   rows: null,
   notes: [],
-};
+});
 
-/** Resolves to `undefined` while another script of the same reply is paused. */
-async function start(yard: Taskyard, id: string, evaluation: Evaluation): Promise<Run | undefined> {
+/** Resolves to the run, or to why there can't be one yet. */
+async function start(yard: Taskyard, id: string, evaluation: Evaluation): Promise<Run | string> {
   const { code, thread, budget, context, signal } = evaluation;
   const { store, config } = yard.project;
   const last = await new Thread(store, thread).checkFree().catch(async (error: unknown) => {
@@ -59,12 +54,13 @@ async function start(yard: Taskyard, id: string, evaluation: Evaluation): Promis
     await (await yard.run(error.runId)).cancel();
     return error.runId;
   });
-  if (last === undefined) return undefined;
+  if (last === undefined) return "An earlier script was paused";
   const [earlier] = last.startsWith(turnPrefix(evaluation))
     ? await readScriptRecords(new RunKeys(store, last))
     : [];
   const reuse = earlier && earlier.ending?.offered !== false ? last : undefined;
   const workspace = await evaluation.files();
+  if (workspace === "unchecked") return "The files changed while a script waited";
   await using _ = await skillsOnDisk(config, workspace);
   const script = { code, name: config.interpreter.toolName };
   return await outsideGraph(() =>
@@ -84,7 +80,7 @@ export async function evaluate(
   const run = isNew
     ? await start(yard, keys.id, evaluation)
     : await outsideGraph(() => yard.resume(keys.id, { budget, signal }));
-  if (!run) return { outcome: NOT_RUN, written: new Map() };
+  if (typeof run === "string") return { outcome: notRun(run), written: new Map() };
 
   const { status, error } = await run.wait();
   signal?.throwIfAborted();

@@ -1,7 +1,7 @@
 import { getConfig } from "@langchain/langgraph";
 
-/** The channel that starts the node of LangChain's human-in-the-loop middleware. */
-const APPROVALS_CHANNEL = "branch:to:HumanInTheLoopMiddleware.after_model";
+/** The channel that starts a node of the graph. */
+const triggerOf = (node: string): string => `branch:to:${node}`;
 
 /** LangGraph's own access to the channels of the graph that is running. Deep Agents' state backend uses it too. */
 interface Channels {
@@ -32,5 +32,7 @@ export function writeState(key: string, value: unknown): void {
 
 /** Whether the agent has approval rules. The rules themselves are private to the middleware that enforces them. */
 export function hasApprovalRules(): boolean {
-  return readState(APPROVALS_CHANNEL) !== undefined;
+  const hasNode = (node: string): boolean => readState(triggerOf(node)) !== undefined;
+  // Every agent has the second. If that can't be seen either, LangGraph has changed, and it is safer to say yes.
+  return hasNode("HumanInTheLoopMiddleware.after_model") || !hasNode("model_request");
 }

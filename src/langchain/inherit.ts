@@ -1,11 +1,5 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import type { StructuredToolInterface as Tool } from "@langchain/core/tools";
-import {
-  type InterruptOn,
-  interruptOnSchema,
-  resolveRules,
-  ruleFor,
-} from "../shared/config/approval-rules.ts";
 import { checked } from "../shared/config/check.ts";
 import { TASK_TOOL } from "../shared/config/interpreter.ts";
 import { chooseModel } from "../shared/config/models.ts";
@@ -16,10 +10,10 @@ import {
   withGeneralPurpose,
   type WrittenConfig,
 } from "../shared/config/resolve.ts";
-import { rulesOfRole, toolNamesOf } from "../shared/config/role-rules.ts";
 import { type CheckedConfig, type CheckedRole, configSchema } from "../shared/config/schema.ts";
 import { UsageError } from "../shared/errors.ts";
 import { FILE_TOOL_NAMES } from "../shared/workspace/tool-names.ts";
+import { type AgentRules, checkNoneLeftOut, guardAddedTools, inheritRules } from "./agent-rules.ts";
 import { type Interpreter, SOURCE } from "./options.ts";
 
 /** What the agent passes on to its roles and scripts. */
@@ -28,7 +22,8 @@ export interface Inheritance {
   toolNames: string[];
   /** The code of those and of its middleware's tools, and its model. Only a process that has called the model has them. */
   live?: { model: BaseChatModel; tools: Tool[] };
-  rules: Record<string, unknown>;
+  rules: AgentRules;
+  hasTaskTool: boolean;
   hasFiles: boolean;
   skills: string[];
 }
@@ -94,30 +89,8 @@ function scriptTools(base: CheckedConfig, agent: Inheritance, setup: Setup): Int
   });
 }
 
-/** The agent's rules and the config's, for the tools that roles and scripts can call. */
-function inheritRules(config: CheckedConfig, { rules }: Inheritance): InterruptOn {
-  const { interpreter, subagents, interruptOn } = config;
-  if (interpreter.subagents && rules[TASK_TOOL] && !rules[interpreter.toolName]) {
-    throw new UsageError(
-      `${SOURCE}: interruptOn.${TASK_TOOL} can't be enforced on a script's task() calls. Hold "${interpreter.toolName}" too, or set \`subagents: false\`.`,
-    );
-  }
-  const guarded = Object.fromEntries(Object.entries(rules).map(([tool, rule]) => [tool, Boolean(rule)]));
-  // A runnable may have any of the agent's tools inside it.
-  for (const role of subagents.filter(({ runnable }) => runnable))
-    rulesOfRole(role, { ...config, interruptOn: guarded }, SOURCE);
-
-  const ptc = interpreter.ptc.map((tool) => (typeof tool === "string" ? tool : tool.name));
-  const reachable = [...ptc, ...subagents.flatMap(toolNamesOf)];
-  const applying = Object.fromEntries(Object.entries(rules).filter(([tool]) => reachable.includes(tool)));
-  const sets = [checked(interruptOnSchema, applying, `${SOURCE}: interruptOn`), interruptOn].map(
-    resolveRules,
-  );
-  return Object.fromEntries(reachable.map((tool) => [tool, ruleFor(tool, ...sets) ?? false]));
-}
-
 /** The config with what the agent passes on, as Deep Agents gives it to subagents. Refuses what can't be passed on. */
-export function inherit(agent: Inheritance, setup: Setup): Promise<Config> {
+export async function inherit(agent: Inheritance, setup: Setup): Promise<Config> {
   const { written, source, directory } = setup.config;
   const base = checked(configSchema, written, source);
   // Each script is a run, so even the variables of one turn live in a thread.
@@ -126,7 +99,11 @@ export function inherit(agent: Inheritance, setup: Setup): Promise<Config> {
   const subagents = interpreter.subagents
     ? withGeneralPurpose(base).map((role) => inheritInRole(role, base, agent, setup))
     : [];
-  const interruptOn = inheritRules({ ...base, interpreter, subagents }, agent);
+  const inheriting = { ...base, interpreter, subagents };
+  checkNoneLeftOut(inheriting, agent.rules, agent);
+  const interruptOn = inheritRules(inheriting, agent.rules);
   const config = { ...(written as object), interpreter, subagents, interruptOn, tools: [], skills: [] };
-  return resolveConfig(config, source, process.env, directory);
+  const resolved = await resolveConfig(config, source, process.env, directory);
+  guardAddedTools(resolved, agent.rules, interruptOn);
+  return resolved;
 }

@@ -30,9 +30,9 @@ export interface CodeInterpreterMiddlewareOptions
   taskyard?: Taskyard;
   /** For each script. */
   budget?: Budget;
-  /** The agent's approval rules. Required if it has any, since one middleware can't read another's. */
+  /** The agent's approval rules. If it has any, each tool that roles and scripts can call needs its rule or `false`. */
   interruptOn?: Record<string, boolean | object>;
-  /** The agent's backend, unless its files are in its state. */
+  /** The agent's backend, unless its files are in its state. Another one is refused. */
   backend?: Backend | ((runtime: never) => Backend | Promise<Backend>);
   /** `false` keeps the agent's files from the roles. */
   files?: boolean;

@@ -1,5 +1,7 @@
 import { tool } from "@langchain/core/tools";
+import { Command } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
+import { FilesystemBackend } from "deepagents";
 import { onTestFinished } from "vitest";
 import { z } from "zod";
 import { createCodeInterpreterMiddleware } from "../../src/langchain/index.ts";
@@ -18,6 +20,23 @@ export const calling = (role: string, ...calls: [string, object][]) => task(role
 export const sending = (...steps: (string | string[])[]) => ({
   messages: [{ role: "user", content: JSON.stringify(steps) }],
 });
+
+export const file = (content: string) => ({
+  content,
+  mimeType: "text/plain",
+  created_at: "",
+  modified_at: "",
+});
+export const disk = (rootDir: string, virtualMode = true) => new FilesystemBackend({ rootDir, virtualMode });
+
+const TOOLS = ["look_up", "refund", "task", "ls", "glob", "grep", "read_file", "write_file", "edit_file"];
+/** These rules, with every other tool of the tests' agent free. */
+export const holding = (rules: object) => ({
+  ...Object.fromEntries(TOOLS.map((name) => [name, false])),
+  ...rules,
+});
+
+export const approving = () => new Command({ resume: { decisions: [{ type: "approve" }] } });
 
 export const results = (state): string[] =>
   state.messages.filter(({ type }) => type === "tool").map(({ text }) => text);
@@ -61,6 +80,7 @@ export async function agentProject(options: ProjectOptions = {}) {
     ...project,
     calls,
     chatModel,
+    recording,
     tools,
     host: { model: chatModel("host-model"), systemPrompt: HOST, tools },
     taskRequests: () => project.provider.requests.filter((request) => !isHost(request)),

@@ -1,28 +1,19 @@
 import { InMemoryStore, MemorySaver } from "@langchain/langgraph";
-import {
-  CompositeBackend,
-  createDeepAgent,
-  FilesystemBackend,
-  LocalShellBackend,
-  StateBackend,
-  StoreBackend,
-} from "deepagents";
+import { CompositeBackend, createDeepAgent, LocalShellBackend, StateBackend, StoreBackend } from "deepagents";
 import { createAgent, humanInTheLoopMiddleware, providerStrategy, tool, toolStrategy } from "langchain";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { createCodeInterpreterMiddleware } from "../../src/langchain/index.ts";
 import { role, runScript } from "../support/project.ts";
-import { agentProject, calling, results, sending, task } from "./agents.ts";
+import { agentProject, calling, disk, file, results, sending, task } from "./agents.ts";
 
-const file = (content: string) => ({ content, mimeType: "text/plain", created_at: "", modified_at: "" });
 const guard = { refund: true };
 const withRole = (more: object) => ({ config: { subagents: [role("a", more)] } });
-const disk = (rootDir: string, virtualMode = true) => new FilesystemBackend({ rootDir, virtualMode });
 
 const REFUSALS: [string, (project) => [agent: object, interpreter: object]][] = [
-  ["the same `interruptOn`", () => [{ interruptOn: guard }, {}]],
+  ['whether to hold "look_up", "refund", "ls"', () => [{ interruptOn: guard }, {}]],
   [
-    "the same `interruptOn`",
+    'whether to hold "look_up", "refund", "ls"',
     () => [{ middleware: [humanInTheLoopMiddleware({ interruptOn: guard, interruptMode: "per_call" })] }, {}],
   ],
   [

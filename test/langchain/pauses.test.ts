@@ -3,10 +3,10 @@ import { createDeepAgent } from "deepagents";
 import { createAgent } from "langchain";
 import { expect, test } from "vitest";
 import { gate, role } from "../support/project.ts";
-import { agentProject, calling, isHost, results, sending, simulatedModel, task } from "./agents.ts";
+import { agentProject, calling, holding, isHost, results, sending, simulatedModel, task } from "./agents.ts";
 
 const thread = { configurable: { thread_id: "t" } };
-const interruptOn = { refund: true };
+const interruptOn = holding({ refund: true });
 const question = (state) => state.__interrupt__[0].value;
 const deciding = (...decisions: object[]) => new Command({ resume: { decisions } });
 
@@ -110,7 +110,7 @@ test("a pause that the agent can't wait for is thrown to the user, not left to t
 
 test("a role's own rule holds a tool that it inherits", async () => {
   const project = await agentProject();
-  const subagents = [role("careful", { interruptOn })];
+  const subagents = [role("careful", { interruptOn: { refund: true } })];
   const middleware = [project.interpreter({ config: { subagents } })];
   const agent = createDeepAgent({ ...project.host, subagents, middleware, checkpointer: new MemorySaver() });
   const state = await agent.invoke(sending(`await ${calling("careful", ["refund", { id: 1 }])}`), thread);

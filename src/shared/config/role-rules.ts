@@ -9,9 +9,13 @@ function mainAgentToolNames({ interpreter }: CheckedConfig): string[] {
   return [TASK_TOOL, interpreter.toolName, ...Object.values(BACKGROUND_TOOLS)];
 }
 
-export function toolNamesOf({ tools = [], middleware = [] }: CheckedRole): string[] {
+export function ownToolNamesOf({ tools = [], middleware = [] }: CheckedRole): string[] {
   const ofMiddleware = middleware.flatMap((each) => each.tools ?? []).map(({ name }) => String(name));
-  return [...tools.map(({ name }) => name), ...ofMiddleware, ...FILE_TOOL_NAMES];
+  return [...tools.map(({ name }) => name), ...ofMiddleware];
+}
+
+function toolNamesOf(role: CheckedRole): string[] {
+  return [...ownToolNamesOf(role), ...FILE_TOOL_NAMES];
 }
 
 /** A misspelt name would leave the tool that was meant unguarded. */
