@@ -130,7 +130,8 @@ export async function createProject(options: ProjectOptions = {}) {
         onNotice: (text) => notices.push(text),
         ...more,
       });
-      cleanups.push(() => yard.close());
+      // The model has gone by then, so a task in flight would wait out the whole grace period.
+      cleanups.push(() => yard.close(0));
       return Object.assign(yard, { notices });
     },
     redis() {

@@ -1,6 +1,7 @@
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
-import { createServer, type AddressInfo } from "node:net";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findRedisServer } from "../../src/shared/embedded-redis/find-server.ts";
@@ -66,13 +67,17 @@ export async function startRedis({ args = [], command }: { args?: string[]; comm
 // Below the range that the kernel hands out, so that no connection takes the port during a restart.
 // Redis Cluster also listens 10,000 higher.
 export async function freePort(): Promise<number> {
-  const probe = createServer().listen(10_000 + Math.floor(Math.random() * 10_000), "127.0.0.1");
+  const port = 10_000 + Math.floor(Math.random() * 10_000);
+  // Holding the UDP port of that number keeps other tests off it, also while its server is down.
+  const reservation = createSocket("udp4").unref();
   try {
+    await once(reservation.bind(port, "127.0.0.1"), "listening");
+    const probe = createServer().listen(port, "127.0.0.1");
     await once(probe, "listening");
+    await once(probe.close(), "close");
+    return port;
   } catch {
+    reservation.close();
     return freePort();
   }
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
 }
