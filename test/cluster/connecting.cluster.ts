@@ -39,7 +39,7 @@ test("a Cluster without slots, and several hosts that are no Cluster, are refuse
 });
 
 test("the whole Cluster stops and starts again in mid-run, and nothing is asked for twice", async () => {
-  const cluster = await startCluster();
+  const cluster = await startCluster({ args: ["--appendfsync", "no"] });
   onTestFinished(() => cluster.stop());
   const scene = await runUnderWay(cluster.url);
   await Promise.all(cluster.masters.map(({ server }) => server.kill()));

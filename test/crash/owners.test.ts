@@ -18,8 +18,9 @@ test("an orchestrator is frozen, replaced, and wakes: it does no harm, and repor
 
   frozen.child.kill("SIGSTOP");
   const run = await yard.resume("night");
-  const owner = () => scene.redis().hget(runKey(scene, "night", "state"), "owner");
-  await expect.poll(owner, { interval: 500 }).toContain(`process ${process.pid} `);
+  const redis = scene.redis();
+  const owner = () => redis.hget(runKey(scene, "night", "state"), "owner");
+  await expect.poll(owner).toContain(`process ${process.pid} `);
   frozen.child.kill("SIGCONT");
   await frozen.said(`is held by process ${process.pid} `);
   scene.release();

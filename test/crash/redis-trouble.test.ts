@@ -8,7 +8,7 @@ import { ECHO_ROWS, gate, tickets } from "../support/project.ts";
 import { keysOf, numberOf, privateRedis, RUN, ticketScene } from "./scene.ts";
 
 test("Redis returns without its last writes: only the answers that it lost are asked for again", async () => {
-  const redis = await privateRedis(["--appendfsync", "always"]);
+  const redis = await privateRedis();
   const [beforeCut, afterCut] = [gate(), gate()];
   const scene = await ticketScene(30, undefined, {
     redisUrl: redis.url,
@@ -29,6 +29,9 @@ test("Redis returns without its last writes: only the answers that it lost are a
 
   beforeCut.open();
   await scene.stored(29);
+  // Until the worker has heard that an answer is stored, and ended its job, it would send the answer again.
+  const [client, [active]] = [scene.redis(), await keysOf(scene, "queue:*:active")];
+  await expect.poll(() => client.llen(active)).toBe(1);
   await redis.kill();
   await truncate(file, size + 7);
   await redis.restart();

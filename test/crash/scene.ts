@@ -59,8 +59,9 @@ export async function ticketScene(
   };
 }
 
+/** It writes before it answers, so a kill loses nothing. With "everysec" that holds only while the disk is idle. */
 export async function privateRedis(args: string[] = []) {
-  const redis = await startRedis({ args });
+  const redis = await startRedis({ args: ["--appendfsync", "no", ...args] });
   onTestFinished(() => redis.stop());
   return redis;
 }

@@ -37,7 +37,7 @@ test("the embedded Redis never applies half of a transaction that a power cut to
 });
 
 test("nor does a fleet's Redis, if a process was connected when it came back", async () => {
-  const redis = await privateRedis(["--appendfsync", "always"]);
+  const redis = await privateRedis();
   const store = await open(redis);
   try {
     await setPair(store, "before");

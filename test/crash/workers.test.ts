@@ -48,7 +48,7 @@ test("after its grace period a worker hands back what is left, however often tha
     await scene.holding(deploy);
     await worker.stop(0);
     await expect.poll(() => scene.held.at(-1).aborted).toBe(true);
-    expect((await run.report()).roles).toMatchObject([{ running: 0, waiting: 1 }]);
+    await expect.poll(async () => (await run.report()).roles).toMatchObject([{ running: 0, waiting: 1 }]);
   }
   scene.release();
   await yard.startWorker();

@@ -2,10 +2,20 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { readRowsFile } from "../../src/index.ts";
-import { createProject, ECHO_ROWS, role, roleOf, ROOT, runScript, tickets } from "../support/project.ts";
+import {
+  createProject,
+  ECHO_ROWS,
+  gate,
+  role,
+  roleOf,
+  ROOT,
+  runScript,
+  tickets,
+} from "../support/project.ts";
 
 const data = process.env.TASKYARD_TEST_DATA;
 const CATEGORIES = ["bug", "feature", "question", "unknown"];
+const SLOTS = 64;
 const HANDLERS = ["bug-fixer", "feature-analyst", "support-agent"];
 
 async function metricsOf(worker) {
@@ -20,14 +30,20 @@ function sumOf(metrics: string[], series: RegExp) {
 test.skipIf(!data)(
   "two worker processes triage 3,080 real questions, each row with its own answer",
   async () => {
+    const bothAtWork = gate();
     const project = await createProject({
-      model: (request) =>
-        roleOf(request) === "classifier"
+      async model(request) {
+        if (request.index === SLOTS) bothAtWork.open();
+        await bothAtWork.opened;
+        return roleOf(request) === "classifier"
           ? { json: { category: CATEGORIES[request.user.length % 4], reason: request.user } }
-          : `${roleOf(request)}: ${request.user}`,
+          : `${roleOf(request)}: ${request.user}`;
+      },
       config: { subagents: ["classifier", ...HANDLERS].map((name) => role(name)) },
     });
-    const workers = await Promise.all([1, 2].map(() => project.worker("--metrics-port", "0")));
+    const workers = await Promise.all(
+      [1, 2].map(() => project.worker("--metrics-port", "0", "--concurrency", `${SLOTS}`)),
+    );
     const input = join(data!, "banking77", "test.csv");
     const script = join(ROOT, "examples", "triage.js");
     const run = await project.cli(
@@ -53,7 +69,9 @@ test.skipIf(!data)(
 
     const { tasks, usage } = run.json();
     expect(project.provider.requests).toHaveLength(tasks.total);
-    const metrics = await Promise.all(workers.map(metricsOf));
+    const scrape = () => Promise.all(workers.map(metricsOf));
+    await expect.poll(async () => sumOf(await scrape(), /^taskyard_tasks_total/)).toBe(tasks.total);
+    const metrics = await scrape();
     for (const ofOne of metrics) expect(sumOf([ofOne], /^taskyard_tasks_total/)).toBeGreaterThan(0);
     expect(sumOf(metrics, /^taskyard_task_duration_seconds_count.*classifier/)).toBe(3080);
     expect(sumOf(metrics, /^taskyard_tokens_total.*"input"/)).toBe(usage.inputTokens);
@@ -76,24 +94,27 @@ test("a role's concurrency and rate limit hold across workers, and hold up no ot
       subagents: [
         role("narrow", { concurrency: 3 }),
         role("paced", { rateLimit: { max: 10, duration: 500 } }),
-        role("echo"),
+        role("hourly", { rateLimit: { max: 1, duration: 3_600_000 } }),
       ],
     },
   });
-  await Promise.all([project.worker(), project.worker()]);
+  await Promise.all([1, 2].map(() => project.worker("--concurrency", "8")));
+  // The hourly role's tasks come first, outnumber the slots, and are still waiting when the others have ended.
   const script = `
-    const all = (subagentType) => Promise.all(Array.from({ length: 40 }, () => task({ description: "a", subagentType }))).then(Date.now);
-    await Promise.all([all("narrow"), all("paced"), all("echo")])`;
+    const all = (subagentType) => Promise.all(Array.from({ length: 40 }, () => task({ description: "a", subagentType })));
+    all("hourly");
+    await Promise.all([all("narrow"), all("paced")])`;
   const startedAt = Date.now();
-  const { tasks, result } = await runScript(await project.open({ worker: false }), script);
+  const { status, result } = await runScript(await project.open({ worker: false }), script);
 
-  expect(tasks.succeeded).toBe(120);
+  const requestsOf = (name: string) =>
+    project.provider.requests.filter((request) => roleOf(request) === name);
+  expect([status, result]).toEqual(["completed", Array(2).fill(Array(40).fill("ok"))]);
   expect(most).toBeLessThanOrEqual(3);
-  expect(result![2]).toBeLessThan(result![1]);
-  // A busy machine can only make a request later than its permit, never earlier.
-  const paced = project.provider.requests.filter((request) => roleOf(request) === "paced");
-  paced.forEach((request, index) =>
-    expect(request.startedAt - startedAt).toBeGreaterThanOrEqual(Math.floor(index / 10) * 500),
+  expect(requestsOf("hourly").length).toBeLessThanOrEqual(1);
+  // A busy machine can only make a request later than its permit. Each worker may have had one permit in hand.
+  requestsOf("paced").forEach((request, index) =>
+    expect(request.startedAt - startedAt).toBeGreaterThanOrEqual((index - 3) * 50),
   );
 });
 

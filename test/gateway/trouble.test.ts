@@ -1,15 +1,13 @@
 import * as fc from "fast-check";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { chatApi } from "../../src/shared/gateway/chat-api.ts";
 import { readResult } from "../../src/shared/gateway/read-result.ts";
 import { responsesApi } from "../../src/shared/gateway/responses-api.ts";
 import { retryAfterMs } from "../../src/shared/gateway/waits.ts";
 import { LIMITS } from "../../src/shared/limits.ts";
 import { startProvider } from "../support/provider.ts";
+import { freePort } from "../support/redis.ts";
 import { API_KEY, httpError, inTurn, isProbe, never, rig, rigAt } from "./subagent-rig.ts";
-
-vi.setConfig({ testTimeout: 60_000 });
-const PATIENT = { timeout: 30_000 };
 
 const task = (code: string) => ({ whose: "task", code, retry: false });
 const config = (setting: string) => ({ whose: "config", setting });
@@ -110,7 +108,7 @@ test("an outage costs no attempts, its waiters share a probe, and they go on by 
     pinned: { attempts: 1 },
   });
   const outcomes = Promise.all(Array.from({ length: 50 }, () => run()));
-  await expect.poll(() => seen.waits.length, PATIENT).toBe(50);
+  await expect.poll(() => seen.waits.length).toBe(50);
   down = false;
   expect((await outcomes).filter(({ ok }) => ok)).toHaveLength(50);
   expect(provider.requests.filter(isProbe).length).toBeLessThan(15);
@@ -124,9 +122,9 @@ test("when the waiter that probes is cancelled, another takes over", async () =>
     !down ? "fine" : isProbe(request) ? never() : httpError(503, "down"),
   );
   const first = run("first", undefined, { signal: stop.signal }).catch((reason) => reason);
-  await expect.poll(() => provider.requests.some(isProbe), PATIENT).toBe(true);
+  await expect.poll(() => provider.requests.some(isProbe)).toBe(true);
   const second = run("second");
-  await expect.poll(() => seen.outcomes.length, PATIENT).toBe(2);
+  await expect.poll(() => seen.outcomes.length).toBe(2);
   down = false;
   stop.abort("cancelled");
   expect(await first).toBe("cancelled");
@@ -134,18 +132,18 @@ test("when the waiter that probes is cancelled, another takes over", async () =>
 });
 
 test("a server that has answered and then refuses connections is waited for", async () => {
-  const provider = await startProvider(() => "fine");
+  const provider = await startProvider(() => "fine", await freePort());
   const { run, seen } = rigAt(provider.baseUrl, { pinned: { attempts: 1 } });
   await run();
   await provider.close();
   const outcome = run();
-  await expect.poll(() => seen.waits.length, PATIENT).toBe(1);
+  await expect.poll(() => seen.waits.length).toBe(1);
   onTestFinished((await startProvider(() => "back", Number(new URL(provider.baseUrl).port))).close);
   expect(await outcome).toEqual({ ok: true, value: '"back"' });
 });
 
 test("an address that refuses connections and has never answered pauses, naming the variable", async () => {
-  const provider = await startProvider(() => "fine");
+  const provider = await startProvider(() => "fine", await freePort());
   await provider.close();
   const { run } = rigAt(provider.baseUrl, { endpoint: { key: "$env" } });
   await expect(run()).rejects.toMatchObject({

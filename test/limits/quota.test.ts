@@ -7,12 +7,12 @@ const many = (subagentType: string, count: number) =>
   `await Promise.all(Array.from({ length: ${count} }, (_, n) => task({ description: "n" + n, subagentType: "${subagentType}" })));`;
 
 /** A model that refuses what is past a second's worth. */
-function limited(perSecond: number, { headers = {}, tokens = 1 } = {}) {
+function limited(perSecond: number, headers = {}) {
   const meter = createMeter(perSecond, "bucket");
   return () => {
-    if (!meter.hasRoom(tokens, performance.now())) return { ...TOO_MANY, headers };
-    meter.charge(tokens, performance.now());
-    return { text: "ok", headers, usage: { inputTokens: tokens, outputTokens: 0 } };
+    if (!meter.hasRoom(1, performance.now())) return { ...TOO_MANY, headers };
+    meter.charge(1, performance.now());
+    return { text: "ok", headers };
   };
 }
 
@@ -46,7 +46,7 @@ test("three workers share a configured limit", async () => {
 test("a limit in the headers is learnt, and wins over a higher one in the config", async () => {
   const headers = { "x-ratelimit-limit-requests": "6000", "x-ratelimit-limit-tokens": "-1" };
   const project = await createProject({
-    model: limited(100, { headers }),
+    model: limited(100, headers),
     main: { requestsPerMinute: 9000 },
   });
   const yard = await threeWorkers(project);
@@ -81,13 +81,17 @@ test("429s with no Retry-After and no headers slow the fleet, and fail no task",
 
 test("a few very long requests are paced by the token limit", async () => {
   const project = await createProject({
-    model: limited(50_000, { tokens: 20_000 }),
+    model: () => ({ text: "ok", usage: { inputTokens: 20_000, outputTokens: 0 } }),
     main: { tokensPerMinute: 3_000_000 },
   });
   const rows = Array.from({ length: 6 }, () => ({ text: "word".repeat(20_000) }));
-  expect((await runScript(await threeWorkers(project), ECHO_ROWS, { rows })).rows.succeeded).toBe(6);
-  // Unpaced, four of the six would be refused at once.
-  expect(refusals(project)).toBeLessThanOrEqual(1);
+  const yard = await threeWorkers(project);
+  const startedAt = Date.now();
+  expect((await runScript(yard, ECHO_ROWS, { rows })).rows.succeeded).toBe(6);
+  // Each is 400 ms' worth. A busy machine can bunch them, but only by making some later than their turns.
+  project.provider.requests.forEach((request, index) =>
+    expect(request.startedAt - startedAt).toBeGreaterThanOrEqual(index * 350),
+  );
 });
 
 test("a long Retry-After holds back every worker, and the run can still be paused", async () => {
@@ -116,7 +120,7 @@ test("a model at its limit holds no slot that another model needs", async () => 
   const slow = await yard.start({ script: many("slow", 100) });
   await expect.poll(async () => (await slow.summary()).tasks.succeeded).toBe(1);
   expect((await runScript(yard, many("echo", 100))).tasks.succeeded).toBe(100);
-  expect((await slow.report()).roles[0]!.running).toBeLessThanOrEqual(1);
+  await expect.poll(async () => (await slow.report()).roles[0]!.running).toBeLessThanOrEqual(1);
   expect(project.provider.requests.filter((request) => roleOf(request) === "slow")).toHaveLength(1);
   await slow.cancel();
 });

@@ -81,10 +81,10 @@ describe("a script", () => {
       await Promise.race([${ask("slow")}, new Promise((done) => setTimeout(done, 500))]);
       console.log("ended")`;
     const run = await yard.start({ script });
-    void logsOf(run, logs);
+    const logging = logsOf(run, logs);
     await expect.poll(() => logs).toEqual(["ended"]);
     held.open();
-    const { tasks, usage } = await run.wait();
+    const [{ tasks, usage }] = await Promise.all([run.wait(), logging]);
     const paid = project.provider.requests.length;
     expect(paid).toBeLessThanOrEqual(3);
     expect(tasks).toEqual({ total: 102, succeeded: paid, failed: 0, cancelled: 102 - paid, reused: 0 });

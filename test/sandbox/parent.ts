@@ -6,5 +6,7 @@ const sandbox = new SandboxPool().open(settings);
 await sandbox.deliver([]);
 process.on("SIGINT", () => {});
 const outcome = sandbox.deliver(deliveries).catch((error) => error.name);
+// It stays, and so does its child, until standard input ends.
+process.stdin.resume();
 console.log("started");
 console.log(JSON.stringify(await outcome));

@@ -13,7 +13,7 @@ async function startParent(code, executionTimeoutMs) {
   const parent = spawn(process.execPath, [`${import.meta.dirname}/parent.ts`, job], {
     detached: true,
     env: { ...process.env, SECRET: "hidden" },
-    stdio: ["ignore", "pipe", "inherit"],
+    stdio: ["pipe", "pipe", "inherit"],
   });
   onTestFinished(() => void parent.kill("SIGKILL"));
   const exited = once(parent, "exit");
@@ -28,7 +28,8 @@ const stateOf = (pid) =>
 const until = (condition) => vi.waitUntil(condition, { timeout: 100_000 });
 
 test("an idle child doesn't keep its parent alive", async () => {
-  const { outcome, exited } = await startParent("1", 5000);
+  const { parent, outcome, exited } = await startParent("1", 5000);
+  parent.stdin.end();
   expect(await outcome()).toEqual([{ type: "returned", value: "1" }]);
   expect(await exited).toEqual([0, null]);
 });

@@ -7,7 +7,7 @@ import { onTestFinished } from "vitest";
 
 export async function scratchFolder() {
   const folder = await mkdtemp(join(tmpdir(), "taskyard-setup-"));
-  onTestFinished(() => rm(folder, { recursive: true, force: true }));
+  onTestFinished(() => rm(folder, { recursive: true, force: true, maxRetries: 10 }));
   return folder;
 }
 
