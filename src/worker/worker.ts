@@ -42,6 +42,7 @@ export class Worker {
   readonly #lanes = new Map<string, Lane>();
   readonly #stop = new AbortController();
   #chores: (() => void)[] = [];
+  #hasLeft = false;
 
   static async start(settings: WorkerSettings): Promise<Worker> {
     const { config, roles = [] } = settings;
@@ -84,6 +85,7 @@ export class Worker {
     this.#runner.handBackAll();
     await Promise.race([drained, idleAndAway, sleep(HAND_BACK_MS, undefined, { ref: false })]);
     for (const stopChore of this.#chores) stopChore();
+    this.#hasLeft = true;
     if (store.reachable) await Promise.race([leave(store, this.id), away]);
     await Promise.all([this.#gateway.close(), ...this.#lanes.values().map((lane) => lane.close())]);
   }
@@ -102,6 +104,7 @@ export class Worker {
   /** Opens a lane for each new queue that this worker can serve, and tells the fleet. */
   async #serve(queues: QueueNeeds[]): Promise<void> {
     const { store, config, roles, logger } = this.#settings;
+    if (this.#hasLeft) return;
     for (const needs of queues) {
       const queueName = queueNameOf(needs);
       if (this.#stop.signal.aborted || this.#lanes.has(queueName) || (roles && !roles.includes(needs.role)))

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { setImmediate } from "node:timers/promises";
+import { expect, test, vi } from "vitest";
 import { ClosedError } from "../../src/index.ts";
 import { createProject, ECHO_ROWS, gate, runScript, tickets } from "../support/project.ts";
 import { runProgram } from "./program.ts";
@@ -44,6 +45,20 @@ test.for([
     console.log(JSON.stringify({ left, redis }));`;
   const { stdout, stderr } = await runProgram(project, program);
   expect({ ...JSON.parse(stdout), stderr }).toEqual({ left: [], redis: "gone", stderr: "" });
+});
+
+test("a worker that stops in the middle of a heartbeat stays out of the fleet", async () => {
+  const yard = await (await createProject()).open();
+  const worker = await yard.startWorker();
+  const [beating, stopped] = [gate(), gate()];
+  vi.spyOn(yard.project.store.queues, "known").mockImplementationOnce(
+    () => (beating.open(), stopped.opened.then(() => [])),
+  );
+  await beating.opened;
+  await worker.stop();
+  stopped.open();
+  await setImmediate();
+  expect(await yard.fleet()).toEqual([]);
 });
 
 test("every call after close is refused by name, and closing again does no harm", async () => {
