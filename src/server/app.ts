@@ -57,6 +57,8 @@ export async function buildApp(context: ApiContext, logger?: Logger): Promise<Ap
     const { status, body } = toHttpError(error);
     if (status === 500) logger?.error({ route: request.routeOptions.url }, messageOf(error));
     if (status === 401) reply.header("www-authenticate", "Bearer");
+    // Closing on a client that is still sending would give it a broken pipe in place of this reply.
+    if (status === 413) reply.removeHeader("connection");
     void reply.code(status).removeHeader("content-disposition").type("application/json").send(body);
   };
   const app: Api = Fastify({

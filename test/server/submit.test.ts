@@ -85,7 +85,14 @@ test("a broken upload is refused under its own name, with its line, and starts n
   expect((await get("/api/runs")).total).toBe(0);
 });
 
-test("wrong and oversized bodies get a 4xx that says what is wrong", async () => {
+test("an oversized body gets a 413 with the limit, on a connection that stays open while it is being sent", async () => {
+  const { api } = await serveHere(await createProject());
+  const { status, body, headers } = await api("POST", "/api/runs", { script: "1".repeat(17 * 2 ** 20) });
+  expect([status, body.error.message]).toEqual([413, expect.stringContaining("16 MiB")]);
+  expect(headers.get("connection")).not.toBe("close");
+});
+
+test("wrong bodies get a 4xx that says what is wrong", async () => {
   const { api, get } = await serveHere(await createProject());
   const cases: [any, number, RegExp, object?][] = [
     [{}, 400, /either "script" or "request"/],
@@ -103,7 +110,6 @@ test("wrong and oversized bodies get a 4xx that says what is wrong", async () =>
     ['{"script":"1"} x', 400, /not valid JSON/],
     ["[]", 400, /not a whole JSON object/],
     [`{"script":"1","rows":[{"a":${"[".repeat(5000)}${"]".repeat(5000)}}]}`, 400, /limit of 200 levels/],
-    [{ script: "1".repeat(17 * 2 ** 20) }, 413, /16 MiB/],
     ["script=1", 415, /application\/json/, { "content-type": "text/plain" }],
   ];
   for (const [body, status, message, headers] of cases) {
