@@ -8,7 +8,9 @@ const ENTRY = /^(\/.*?)\/?( \(directory\)| \(\d+ bytes\))?$/gm;
 /** What `read_file` puts before each page of text. */
 const HEADER = /^@@ lines \d+-(?<end>\d+)(?: of (?<total>\d+))?(?<remarks>.*) @@\n/m;
 const EMPTY_NOTICE = "has empty contents";
-const ALL_LINES = 2 ** 31;
+const FIRST_PAGE_LINES = 100;
+/** A little less than `read_file` shows at once. It takes quadratic time to cut a larger page down. */
+const PAGE_CHARS = 75_000;
 
 /** Some lines of a text file, or a binary file in base64. */
 export interface Page {
@@ -32,6 +34,12 @@ const trimmed = (text: string): string =>
     .map((line) => line.trimEnd())
     .join("\n")
     .trimEnd();
+
+function linesInPage(lines: string[], offset: number): number {
+  let end = offset;
+  for (let chars = 0; end < lines.length && (chars += lines[end]!.length + 1) <= PAGE_CHARS;) end++;
+  return Math.max(1, end - offset);
+}
 
 /** The agent's files as its model sees them. Its backend and permissions are private to its tools, so those are asked. */
 export class AgentView {
@@ -57,8 +65,8 @@ export class AgentView {
   }
 
   /** `undefined` if the agent can't read the file. */
-  async read(path: string, offset = 0): Promise<Page | undefined> {
-    const output = await this.#call("read_file", { file_path: path, offset, limit: ALL_LINES });
+  async read(path: string, offset = 0, limit = FIRST_PAGE_LINES): Promise<Page | undefined> {
+    const output = await this.#call("read_file", { file_path: path, offset, limit });
     if (isError(output)) return undefined;
     return Array.isArray(output) ? (output[0] as Page) : { text: String(output) };
   }
@@ -78,7 +86,7 @@ export class AgentView {
       if (remarks.includes("mid-line") ? !ours.startsWith(shown) : ours !== shown) return false;
       offset = Number(end);
       if (offset >= Number(total) && !remarks.includes("next offset")) return isBlankFrom(offset);
-      text = (await this.read(path, offset))?.text ?? "";
+      text = (await this.read(path, offset, linesInPage(lines, offset)))?.text ?? "";
     }
   }
 }
