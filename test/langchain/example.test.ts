@@ -9,7 +9,7 @@ import { REDIS_SOCKET } from "../../src/shared/embedded-redis/data-folder.ts";
 import { API_KEY, createProject, ROOT } from "../support/project.ts";
 import { task } from "./agents.ts";
 
-test("the page's example runs, exits by itself and leaves no Redis behind", async () => {
+test("the page's example runs, exits by itself and leaves no Redis behind", async ({ signal }) => {
   const page = await readFile(join(ROOT, "docs/deep-agents.md"), "utf8");
   const { exports } = JSON.parse(await readFile(join(ROOT, "package.json"), "utf8"));
   const source = join(ROOT, exports["./langchain"].default.replace("dist", "src").replace(/js$/, "ts"));
@@ -36,7 +36,7 @@ test("the page's example runs, exits by itself and leaves no Redis behind", asyn
   const { stdout } = await promisify(execFile)(process.execPath, ["agent.mjs"], {
     cwd: directory,
     env,
-    timeout: 55_000,
+    signal,
   });
 
   expect(stdout).toMatch(/^→ \["bug","question"\]\nTasks: 2 in all, 2 succeeded/);

@@ -13,7 +13,8 @@ function essence(text: string) {
   return { printed, value: /^[[{]/.test(value ?? "") ? JSON.parse(value!) : value };
 }
 
-const SLOW = { executionTimeoutMs: 50_000 };
+/** QuickJS's limit is by the wall clock, and includes waiting for tasks. */
+const UNTIMED = { executionTimeoutMs: -1 };
 
 test("the same subagents and scripts give equal results through QuickJS and through Taskyard", async () => {
   const project = await agentProject();
@@ -48,8 +49,11 @@ test("the same subagents and scripts give equal results through QuickJS and thro
       await tools.lookUp({ id: 2 })]`,
   );
   const outcomes = [];
-  const options = { ptc: ["look_up"], ...SLOW };
-  for (const interpreter of [quickJs(options), project.interpreter({ ...options, config: { subagents } })]) {
+  const options = { ptc: ["look_up"] };
+  for (const interpreter of [
+    quickJs({ ...options, ...UNTIMED }),
+    project.interpreter({ ...options, config: { subagents } }),
+  ]) {
     const agent = createDeepAgent({ ...project.host, subagents, middleware: [interpreter] });
     const texts = [
       ...results(await agent.invoke(input)),
@@ -73,7 +77,7 @@ test("with either interpreter, roles read the backend's files and skills, and th
     const backend = new FilesystemBackend({ rootDir: `${project.directory}/root`, virtualMode: true });
     const subagents = [role("editor", { skills: ["/skills/"] })];
     const interpreter =
-      which === "quickjs" ? quickJs(SLOW) : project.interpreter({ backend, config: { subagents } });
+      which === "quickjs" ? quickJs(UNTIMED) : project.interpreter({ backend, config: { subagents } });
     const agent = createDeepAgent({ ...project.host, backend, subagents, middleware: [interpreter] });
     const edit = calling("editor", [
       "edit_file",

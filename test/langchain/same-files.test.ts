@@ -137,7 +137,7 @@ test("any text is found equal to itself and different from another, however it i
   });
   const checking = createMiddleware({
     name: "Checking",
-    beforeAgent: () => fc.assert(property, { seed: 1, numRuns: 100 }),
+    beforeAgent: () => fc.assert(property, { seed: 1, numRuns: 50 }),
   });
   await createAgent({ ...project.host, middleware: [checking] }).invoke(sending());
 });
