@@ -97,7 +97,8 @@ export class ScriptState {
 
   #noteRows({ seq, start, rows }: Extract<Delivery, { type: "rows" }>, commands: Command[]): void {
     const rolesAsked = commands.flatMap((command) => (command.type === "task" ? command.role : []));
-    if (!this.feeds.get(seq)?.noteDelivered(start, rows, rolesAsked))
+    const ended = commands.filter(({ type }) => type === "rowValue" || type === "rowError");
+    if (!this.feeds.get(seq)?.noteDelivered(start, rows, rolesAsked, ended.length))
       throw new ReplayMismatchError(this.#run.id, seq);
   }
 

@@ -7,6 +7,13 @@ import { RoleWindow } from "./role-window.ts";
 
 type Task = TaskRef & TaskRequest;
 
+/** What the script's heap asks of dispatch. */
+export interface Restraint {
+  mostOpen: number;
+  /** Queue few tasks beyond those that run. */
+  narrow: boolean;
+}
+
 interface RoleLane {
   fingerprint: string;
   window: RoleWindow;
@@ -88,12 +95,17 @@ export class TaskLedger {
   }
 
   /** The backlog's next tasks that their roles' windows have room for, which count as open from now. */
-  takeNext(most: number, mostChars: number, nowMs: number): Task[] {
+  takeNext(most: number, mostChars: number, nowMs: number, restraints: Restraint[] = []): Task[] {
+    const mostOpen = Math.min(...restraints.map((restraint) => restraint.mostOpen));
+    const narrow = restraints.some((restraint) => restraint.narrow);
+    const firstSeq = this.#firstOfNewest(mostOpen - this.openCount);
     const taken: Task[] = [];
     for (const lane of this.#lanes.values()) {
+      const size = narrow ? lane.window.narrowSize : lane.window.size;
       let chars = 0;
       for (const task of lane.backlog.values()) {
-        if (lane.open >= lane.window.size || taken.length >= most || chars >= mostChars) break;
+        if (lane.open >= size || taken.length >= most || chars >= mostChars) break;
+        if (task.seq < firstSeq) continue;
         chars += task.description.length + (task.schema?.length ?? 0);
         this.#markOpen(task, nowMs);
         taken.push(task);
@@ -111,6 +123,16 @@ export class TaskLedger {
       stale.push(this.#unsettled.get(seq)!);
     }
     return stale;
+  }
+
+  /**
+   * Where the backlog's newest `count` tasks begin. A row's next task is newer than those of the rows that wait, so
+   * opening only these takes the rows that hold answers to their end before others get any.
+   */
+  #firstOfNewest(count: number): number {
+    if (count >= this.backlogCount) return 0;
+    if (count <= 0) return Number.POSITIVE_INFINITY;
+    return [...this.#unsettled.keys()].filter((seq) => !this.#enqueuedAt.has(seq)).at(-count)!;
   }
 
   #markOpen(task: Task, enqueuedAt: number): void {
