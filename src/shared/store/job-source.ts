@@ -4,7 +4,7 @@ import { tagged } from "./queues.ts";
 import type { Store } from "./store.ts";
 
 /** A dead worker's jobs are back in their queue within the lock's length and two checks. */
-const LOCK_MS = 7000;
+export const LOCK_MS = 7000;
 export const TEND_MS = 1500;
 /** After this long without any worker, those that are alive get as long again to take back their locks. */
 const OUTAGE_GRACE_MS = 4000;
@@ -36,12 +36,8 @@ export class JobSource {
     }).on("error", () => {});
   }
 
-  /** Holds across every worker on the queue. */
-  async limitConcurrency(concurrency: number | undefined): Promise<void> {
-    const queue = this.#store.queues.queue(this.#name);
-    await this.#store.write(() =>
-      concurrency === undefined ? queue.removeGlobalConcurrency() : queue.setGlobalConcurrency(concurrency),
-    );
+  countWaiting(): Promise<number> {
+    return this.#store.queues.queue(this.#name).getWaitingCount();
   }
 
   /** Resolves when there may be a job, and after a second at the latest. */
