@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { gate } from "../support/project.ts";
 import { helpDesk, REFUND } from "./help-desk.ts";
 import { shown, useChromium, visit } from "./visit.ts";
 
@@ -44,6 +45,22 @@ test("a held call is approved, edited or rejected in the inbox, and its run goes
     },
     "Already refunded",
   );
+});
+
+test("a held task's view follows a run that goes on and ends between two reports", async () => {
+  const { page, project, yard, goTo, card } = await visit({ ...helpDesk(), files: { "refund.js": REFUND } });
+  await project.cli("run", "refund.js", "--id", "refund", "--detach");
+  const run = await yard.run("refund");
+  await run.wait();
+  await goTo("#/runs/refund/tasks/0");
+  await shown(card("Reply")).toContain("No reply yet");
+
+  const ended = gate();
+  await page.route("**/events", (route) => ended.opened.then(() => route.continue()));
+  await yard.approve((await yard.approvals())[0].id);
+  await run.wait();
+  ended.open();
+  await shown(card("Reply")).toContain("refunded 40");
 });
 
 test("a double click approves one call, and not the next that takes its place", async () => {

@@ -62,11 +62,11 @@ test("the theme follows the system until one is chosen, and the choice outlasts 
       /\d+/.exec(await page.evaluate("getComputedStyle(document.documentElement).backgroundColor"))![0],
     ) < 128;
   await page.emulateMedia({ colorScheme: "dark" });
-  expect(await isDark()).toBe(true);
+  await expect.poll(isDark).toBe(true);
   await page.getByRole("radio", { name: "Light theme" }).check();
-  expect(await isDark()).toBe(false);
+  await expect.poll(isDark).toBe(false);
   await page.reload();
   expect(await isDark()).toBe(false);
   await page.getByRole("radio", { name: "System theme" }).check();
-  expect(await isDark()).toBe(true);
+  await expect.poll(isDark).toBe(true);
 });

@@ -96,7 +96,9 @@ test("failures are grouped by cause, and a retry pays only for what failed", asy
 });
 
 test("a run that spent its budget resumes with a larger one, and can then be deleted", async () => {
-  const { page, finish, goTo, button, main, status } = await visit();
+  const { page, finish, goTo, button, main, status, allow } = await visit();
+  // The deletion can overtake the chart's last request.
+  allow(/status of 404.*\/timeline$/);
   await finish("capped", ECHO_ROWS, { rows: tickets(5), budget: { maxTasks: 2 } });
   await goTo("#/runs/capped");
   await shown(status).toBe("paused: budget");

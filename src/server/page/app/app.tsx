@@ -31,7 +31,7 @@ function viewAt({ segments, query }: Address, approvals: Loading<Approval[]>, pr
 function SignedIn(): VNode {
   const address = parseAddress(useOutside(window, "hashchange", () => location.hash));
   const project = useGet<ProjectInfo>("project").value;
-  const approvals = useGet<Approval[]>(`approvals?count=${PAGE_ITEMS + 1}`, APPROVALS_MS);
+  const approvals = useGet<Approval[]>(`approvals?count=${PAGE_ITEMS + 1}`, { everyMs: APPROVALS_MS });
   const main = useRef<HTMLElement>(null);
   const focusMain = (): void => main.current!.focus({ preventScroll: true });
 

@@ -12,6 +12,14 @@ export interface Loading<Value> {
   reload: () => void;
 }
 
+/** When to load again. Until then the old value stays. */
+export interface Refresh {
+  /** While the tab is visible. */
+  everyMs?: number;
+  /** Whenever this changes. */
+  version?: string;
+}
+
 export function sleep(ms: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
@@ -21,11 +29,11 @@ async function visible(signal: AbortSignal): Promise<void> {
   await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true, signal }));
 }
 
-/** Loads when `key` changes, and again `everyMs` later while the tab is visible. */
+/** Loads when `key` changes, and again as the last argument says. */
 export function useLoad<Value>(
   key: string,
   load: (signal: AbortSignal) => Promise<Value>,
-  everyMs?: number,
+  { everyMs, version }: Refresh = {},
 ): Loading<Value> {
   const [state, setState] = useState<{ key: string; value?: Value; error?: Error }>({ key });
   const [round, setRound] = useState(0);
@@ -54,11 +62,11 @@ export function useLoad<Value>(
       }
     })();
     return () => stop.abort();
-  }, [key, everyMs, round]);
+  }, [key, everyMs, version, round]);
 
   return { ...(state.key === key && state), reload: () => setRound((last) => last + 1) };
 }
 
-export function useGet<Reply>(path: string, everyMs?: number): Loading<Reply> {
-  return useLoad(path, (signal) => get<Reply>(path, signal), everyMs);
+export function useGet<Reply>(path: string, refresh?: Refresh): Loading<Reply> {
+  return useLoad(path, (signal) => get<Reply>(path, signal), refresh);
 }

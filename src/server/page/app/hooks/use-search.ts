@@ -1,10 +1,9 @@
 import { useState } from "preact/hooks";
 import { type Query, withQuery } from "../address.ts";
 import { get } from "../api/request.ts";
-import { type Loading, useLoad } from "./use-load.ts";
+import { type Loading, type Refresh, useLoad } from "./use-load.ts";
 
 export const PAGE_ITEMS = 50;
-const LIVE_MS = 2000;
 
 export interface Found<Item> {
   items: Item[];
@@ -21,7 +20,7 @@ export function useSearch<Reply extends { next: number | null }, Item>(
   path: string,
   query: Query,
   itemsOf: (reply: Reply) => Item[],
-  live: boolean,
+  refresh: Refresh,
 ): Search<Item> {
   const key = withQuery(path, query);
   const [progress, setProgress] = useState<{ key: string; found: Found<Item> }>();
@@ -35,6 +34,6 @@ export function useSearch<Reply extends { next: number | null }, Item>(
     }
     return found;
   };
-  const loading = useLoad(key, search, live ? LIVE_MS : undefined);
+  const loading = useLoad(key, search, refresh);
   return { ...loading, partial: progress?.key === key ? progress.found : undefined };
 }

@@ -117,7 +117,7 @@ export function FleetView(): VNode {
   return (
     <>
       <Heading title="Fleet" />
-      <Loaded from={useGet<Fleet>("fleet", REFRESH_MS)}>
+      <Loaded from={useGet<Fleet>("fleet", { everyMs: REFRESH_MS })}>
         {(fleet) => (
           <>
             <dl class="stats">

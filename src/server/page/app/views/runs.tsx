@@ -49,7 +49,7 @@ export function RunsView({ query }: { query: Query }): VNode {
   const offset = Number(query.cursor ?? 0);
   const list = useGet<{ runs: RunReport[]; total: number }>(
     withQuery("runs", { offset, count: PAGE_ITEMS }),
-    REFRESH_MS,
+    { everyMs: REFRESH_MS },
   );
   return (
     <>

@@ -1,4 +1,7 @@
 import type { RoleReport, RunReport } from "../../../../../index.ts";
+import type { Refresh } from "../../hooks/use-load.ts";
+
+const REFRESH_MS = 2000;
 
 export interface Progress {
   unit: "row" | "task";
@@ -18,6 +21,12 @@ export function tasksOf({ succeeded, failed, cancelled, running, waiting, held }
 
 export function isLive({ summary }: RunReport): boolean {
   return summary.status === "running" || summary.status === "queued";
+}
+
+/** For what is loaded about a run. One that has stopped can go on and stop again between two of its reports. */
+export function inStepWith(report: RunReport, everyMs = REFRESH_MS): Refresh {
+  const { status, tasks, rows, usage } = report.summary;
+  return isLive(report) ? { everyMs } : { version: JSON.stringify([status, tasks, rows, usage]) };
 }
 
 export function elapsedMs(report: RunReport): number | undefined {

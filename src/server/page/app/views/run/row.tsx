@@ -9,17 +9,12 @@ import { Card, Heading } from "../../parts/layout.tsx";
 import { Simulated, Status } from "../../parts/marks.tsx";
 import { Empty, Loaded, NotFound } from "../../parts/states.tsx";
 import { Text, Value } from "../../parts/text.tsx";
-import { isLive } from "./progress.ts";
+import { inStepWith } from "./progress.ts";
 import { taskLink } from "./task.tsx";
-
-const REFRESH_MS = 2000;
 
 export function RowView({ report, row }: { report: RunReport; row: number }): VNode {
   const { id, simulated } = report.summary;
-  const page = useGet<RowPage>(
-    `${runPath(id)}/rows?cursor=${row - 1}&count=1`,
-    isLive(report) ? REFRESH_MS : undefined,
-  );
+  const page = useGet<RowPage>(`${runPath(id)}/rows?cursor=${row - 1}&count=1`, inStepWith(report));
   const view = ({ rows: [found] }: RowPage): VNode =>
     found ? (
       <>

@@ -6,15 +6,10 @@ import { useGet } from "../../hooks/use-load.ts";
 import { Card } from "../../parts/layout.tsx";
 import { Empty, Loaded } from "../../parts/states.tsx";
 import { Code, Text } from "../../parts/text.tsx";
-import { isLive } from "./progress.ts";
-
-const REFRESH_MS = 2000;
+import { inStepWith } from "./progress.ts";
 
 export function Scripts({ report }: { report: RunReport }): VNode {
-  const loading = useGet<RunScripts>(
-    `${runPath(report.summary.id)}/scripts`,
-    isLive(report) ? REFRESH_MS : undefined,
-  );
+  const loading = useGet<RunScripts>(`${runPath(report.summary.id)}/scripts`, inStepWith(report));
   const view = ({ request, scripts }: RunScripts): VNode => (
     <>
       {request !== null && (

@@ -7,16 +7,11 @@ import { useGet } from "../../hooks/use-load.ts";
 import { Card } from "../../parts/layout.tsx";
 import { Bar } from "../../parts/marks.tsx";
 import { Problem } from "../../parts/states.tsx";
-import { isLive } from "./progress.ts";
-
-const REFRESH_MS = 2000;
+import { inStepWith } from "./progress.ts";
 
 export function ResultSpread({ report, query }: { report: RunReport; query: Query }): VNode {
   const { id } = report.summary;
-  const { value: spread, error } = useGet<Spread>(
-    `${runPath(id)}/spread`,
-    isLive(report) ? REFRESH_MS : undefined,
-  );
+  const { value: spread, error } = useGet<Spread>(`${runPath(id)}/spread`, inStepWith(report));
   if (!spread?.fields.length) return <Problem error={error} />;
 
   const share = (text: string, count: number, most: number): VNode => (
