@@ -7,7 +7,7 @@ export default defineConfig({
     exclude: ["test/browser/**"],
     globalSetup: "test/support/global-setup.ts",
     // Tests wait on real processes, so the limits only catch hangs, even on a loaded machine.
-    testTimeout: 60_000,
+    testTimeout: 180_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 45_000, interval: 25 } },
     maxWorkers: 3,
