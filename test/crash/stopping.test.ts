@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { ECHO_ROWS, tickets } from "../support/project.ts";
 import { keysOf, RESUME, RUN, runKey, ticketScene } from "./scene.ts";
 
@@ -7,7 +7,8 @@ test("Ctrl-C pauses the run, stores the replies in flight, and prints how to con
   const run = scene.start([...RUN, "--concurrency", "4", "--json"]);
   await scene.holding(4);
   const interrupted = run.kill("SIGINT");
-  await expect.poll(() => scene.redis().hget(runKey(scene, "night", "state"), "status")).toBe("paused");
+  const redis = scene.redis();
+  await expect.poll(() => redis.hget(runKey(scene, "night", "state"), "status")).toBe("paused");
   scene.release();
 
   const { code, stderr, json } = await interrupted;
@@ -20,6 +21,26 @@ test("Ctrl-C pauses the run, stores the replies in flight, and prints how to con
 
   await scene.expectOwnAnswers(scene.start(RESUME));
   expect(scene.repeated()).toEqual([]);
+});
+
+test("a reply that is stored just as a paused run looks for those still due reaches its row", async () => {
+  const scene = await ticketScene(0);
+  const yard = await scene.open();
+  const run = await yard.start({ script: ECHO_ROWS, rows: tickets(1), id: "night" });
+  await scene.holding(1);
+
+  const [open, other] = [runKey(scene, "night", "open"), scene.redis()];
+  const { redis } = yard.project.store;
+  const read = redis.hgetall.bind(redis);
+  vi.spyOn(redis, "hgetall").mockImplementation(async (key) => {
+    if (key === open) {
+      scene.release();
+      await expect.poll(() => other.hlen(open)).toBe(0);
+    }
+    return read(key);
+  });
+  await run.pause();
+  expect((await run.wait()).rows).toMatchObject({ succeeded: 1, notRun: 0 });
 });
 
 test("a second Ctrl-C exits without waiting for replies", async () => {
@@ -36,23 +57,19 @@ test("a paused run doesn't wait for ever for a reply that its worker no longer h
   const scene = await ticketScene(0);
   const yard = await scene.open({ worker: false });
   const run = await yard.start({ script: ECHO_ROWS, rows: tickets(1), id: "night" });
-  const worker = await yard.startWorker();
+  // With its one slot taken, it can't fetch the job a second time.
+  const worker = await yard.startWorker({ concurrency: 1 });
   await scene.holding(1);
   await run.pause();
   await expect.poll(async () => (await run.summary()).status).toBe("paused");
 
   // Its job is back in the queue, as after Redis has lost the last writes of a worker.
   const [active] = await keysOf(scene, "queue:*:active");
-  const other = await scene.open({ worker: false });
-  await other.startWorker();
+  const redis = scene.redis();
+  await redis.rpoplpush(active, active.replace(/active$/, "wait"));
+  await yard.startWorker();
   await expect
-    .poll(
-      async () => {
-        await scene.redis().rpoplpush(active, active.replace(/active$/, "wait"));
-        return scene.redis().hvals(runKey(scene, "night", "open"));
-      },
-      { interval: 500 },
-    )
+    .poll(() => redis.hvals(runKey(scene, "night", "open")))
     .toEqual([expect.not.stringContaining(worker.id)]);
   expect((await run.wait()).status).toBe("paused");
 });

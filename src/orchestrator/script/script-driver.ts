@@ -225,9 +225,10 @@ class ScriptDriver {
 
   /** Replies in flight are paid for, so they are stored before the run stops. False once none is due. */
   async #awaitReplies(): Promise<boolean> {
-    const calling = this.#tools.busy;
-    const unread = !this.#script.end && (await hasEntriesAfter(this.#job.lease.run, this.#seen));
-    if (!calling && !unread && !(await repliesAreDue(this.#job.lease.run, this.#view))) return false;
+    const { run } = this.#job.lease;
+    const due = this.#tools.busy || (await repliesAreDue(run, this.#view));
+    // The journal is read last, since a reply that is no longer due is in it by then.
+    if (!due && (this.#script.end || !(await hasEntriesAfter(run, this.#seen)))) return false;
     await this.#listen(WAIT_MS.backlog);
     return true;
   }
