@@ -36,9 +36,12 @@ const trimmed = (text: string): string =>
     .trimEnd();
 
 function linesInPage(lines: string[], offset: number): number {
-  let end = offset;
-  for (let chars = 0; end < lines.length && (chars += lines[end]!.length + 1) <= PAGE_CHARS;) end++;
-  return Math.max(1, end - offset);
+  let chars = 0;
+  const tooMany = lines.slice(offset).findIndex((line) => {
+    chars += line.length + 1;
+    return chars > PAGE_CHARS;
+  });
+  return Math.max(1, tooMany === -1 ? lines.length - offset : tooMany);
 }
 
 /** The agent's files as its model sees them. Its backend and permissions are private to its tools, so those are asked. */
