@@ -33,4 +33,4 @@ test("without a terminal a run exits 4, and its held calls outlive every process
     { order: 3 },
     { order: 10, runId: "monday", taskId: "monday/0" },
   ]);
-}, 120_000);
+});

@@ -178,7 +178,7 @@ test("1,000 approvals wait at once on a worker with 10 slots, with no job, while
     expect(result).toBe(row <= 1000 ? `refund ${row - 1} done` : "nothing to do");
   expect(desk.calls).toHaveLength(1000);
   expect(desk.provider.requests).toHaveLength(2050);
-}, 240_000);
+});
 
 test.each([
   [

@@ -39,7 +39,7 @@ test("after a worker is killed, another repeats only the tool call that was unde
   expect(new Set(calls.map(({ order, idempotencyKey }) => `${order} ${idempotencyKey}`)).size).toBe(3);
   expect(new Set(calls.map(({ idempotencyKey }) => idempotencyKey)).size).toBe(3);
   expect(desk.provider.requests).toHaveLength(3);
-}, 120_000);
+});
 
 describe.each([
   ["tools alone", []],

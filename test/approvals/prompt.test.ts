@@ -20,7 +20,8 @@ test.skipIf(!hasTerminal)(
     await type(/Arguments as JSON.*"order":2/, '\x15{"order":"x"}\r');
     await type(/must be number/, '\x15{"order":20}\r');
     await type(/order: 3.*\[r\]eject/s, "r\rtoo late\r");
-    await shows(/Their message: too late.*order: 4/s);
+    await shows(/Their message: too late/);
+    await shows(/order: 4/);
     const yard = await desk.open({ config: { ...desk.config, subagents: [role("clerk")] } });
     await yard.approve((await yard.approvals())[0].id);
     await type(/decided elsewhere.*order: 5.*\[a\]pprove/s, "\x04");
@@ -28,5 +29,4 @@ test.skipIf(!hasTerminal)(
     expect(await exitCode).toBe(4);
     expect(await desk.calls()).toMatchObject([{ order: 1 }, { order: 20 }, { order: 4 }]);
   },
-  120_000,
 );

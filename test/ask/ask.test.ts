@@ -1,10 +1,8 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
+import { exitCodeOf } from "../../src/cli/exit-code.ts";
 import { ECHO_ROWS, role, tickets, ticketsCsv } from "../support/project.ts";
 import { hasTerminal, onTerminal } from "../support/terminal.ts";
 import { askProject, call, echo, LOOK_UP, script } from "./scripted-agent.ts";
-
-// Some of these start the command several times in a row.
-vi.setConfig({ testTimeout: 180_000 });
 
 const files = { "tickets.csv": ticketsCsv(3) };
 const INPUT = ["--input", "tickets.csv"];
@@ -150,7 +148,7 @@ describe("a script that goes wrong", () => {
   test("by a syntax error or an unknown role costs nothing, and goes back to the model", async () => {
     const wrongRole = `await ${echo("a")};\nawait task({ description: "b", subagentType: "ecko" })`;
     const project = await askProject({ go: [script("const = 1"), script(wrongRole), script("1"), "Fine."] });
-    expect((await project.cli("ask", "go")).code).toBe(0);
+    expect(exitCodeOf(await (await (await project.open()).start({ request: "go" })).wait())).toBe(0);
     expect(project.results()[0]).toMatch(/SyntaxError \(line 1, column 7\)/);
     expect(project.results()[1]).toMatch(/line 2.*no role "ecko". The roles are: "echo"/);
     expect(project.taskRequests()).toEqual([]);
@@ -204,7 +202,7 @@ describe("a script that goes wrong", () => {
 describe("whatever the model claims, the exit code", () => {
   const failing = (descriptions: string[]) => (request) =>
     descriptions.includes(request.user) ? { refusal: "No." } : "ok";
-  const FAILS_ONE = { model: failing(["ticket 1"]), files };
+  const FAILS_ONE = { model: failing(["ticket 1"]) };
 
   test.for([
     ["is 1 after a last script that failed", [`throw new Error("no")`], 1, { status: "failed" }],
@@ -231,9 +229,9 @@ describe("whatever the model claims, the exit code", () => {
     ],
   ] as const)("%s", async ([, scripts, code, summary]) => {
     const project = await askProject({ go: [...scripts.map(script), "Everything succeeded."] }, FAILS_ONE);
-    const asked = await project.cli("ask", "go", ...INPUT, "--json");
-    expect(asked.json()).toMatchObject({ ...summary, result: "Everything succeeded." });
-    expect(asked.code).toBe(code);
+    const ended = await (await (await project.open()).start({ request: "go", rows: tickets(3) })).wait();
+    expect(ended).toMatchObject({ ...summary, result: "Everything succeeded." });
+    expect(exitCodeOf(ended)).toBe(code);
   });
 
   test("is 0 once a later script has the answer to a task that failed", async () => {
@@ -289,20 +287,22 @@ describe("the interpreter", () => {
     expect(results[1]).toMatch(/^→ re: a, re: b\nTasks: 1 in all/);
   });
 
-  test("keeps earlier variables when a script passes the time or memory limit", async () => {
-    const { results } = await resultsOf(
-      [
-        `const kept = await ${echo("a")}`,
-        "while (true);",
-        "const all = []; for (;;) all.push([all.length])",
-        "kept",
-      ].map(script),
-      { executionTimeoutMs: 1000, memoryLimitBytes: 8 * 1024 * 1024 },
-    );
-    expect(results.slice(1)).toEqual([
-      expect.stringMatching(/^TimeLimitError/),
-      expect.stringMatching(/^MemoryLimitError/),
-      "→ re: a",
-    ]);
-  });
+  test.for([
+    ["time", "while (true);", { executionTimeoutMs: 300 }, /^TimeLimitError/],
+    [
+      "memory",
+      "const all = []; for (;;) all.push([all.length])",
+      { executionTimeoutMs: -1, memoryLimitBytes: 8 * 1024 * 1024 },
+      /^MemoryLimitError/,
+    ],
+  ] as const)(
+    "keeps earlier variables when a script passes the %s limit",
+    async ([, code, limits, error]) => {
+      const { results } = await resultsOf(
+        [`const kept = await ${echo("a")}`, code, "kept"].map(script),
+        limits,
+      );
+      expect(results.slice(1)).toEqual([expect.stringMatching(error), "→ re: a"]);
+    },
+  );
 });

@@ -1,9 +1,6 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { ECHO_ROWS, gate, ticketsCsv } from "../support/project.ts";
 import { askProject, call, echo, repeatResult, script } from "./scripted-agent.ts";
-
-// Some of these start the command several times in a row.
-vi.setConfig({ testTimeout: 180_000 });
 
 describe("an ask that is stopped", () => {
   test("by a kill in a script, and another in a model call, pays only for what was in flight", async () => {
@@ -116,7 +113,8 @@ describe("a script that interruptOn holds", () => {
       { go: [script(`await ${echo("a")}`), script(`await ${echo("b")}`)] },
       { config: { interruptOn: { eval: true } } },
     );
-    const held = async () => (await project.cli("approvals", "--json")).json()[0];
+    const yard = await project.open();
+    const held = async () => (await yard.approvals())[0];
     expect((await project.cli("ask", "go", "--id", "a", "--yes")).code).toBe(4);
     const first = await held();
     expect(first).toMatchObject({ runId: "a", tool: "eval", args: { code: `await ${echo("a")}` } });

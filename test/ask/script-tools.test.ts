@@ -1,11 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { gate, runScript } from "../support/project.ts";
 import { askProject, echo, LOOK_UP, script } from "./scripted-agent.ts";
-
-// Some of these start the command several times in a row.
-vi.setConfig({ testTimeout: 180_000 });
 
 const BY_INSTANCE = `${LOOK_UP} config.interpreter = { ptc: [lookUp] };`;
 

@@ -1,9 +1,6 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { gate, role, ticketsCsv } from "../support/project.ts";
 import { askProject, call, echo, script, toolResults } from "./scripted-agent.ts";
-
-// Some of these start the command several times in a row.
-vi.setConfig({ testTimeout: 180_000 });
 
 const DEFINE = script(`const kept = await ${echo("a")}; function shout() { return kept.toUpperCase() }`);
 const USE = script(`typeof shout === "function" ? shout() : "gone"`);
@@ -115,12 +112,12 @@ describe("a background task", () => {
     call(tool, { task_id: toolResults(request)[index].split(" ").at(-1) });
 
   test("outlives its turn, and a later turn lists, checks and cancels", async () => {
-    const answer = gate();
+    const [begun, answer, finished] = [gate(), gate(), gate()];
     const project = await askProject(
       {
-        one: [start("quick"), start("endless"), "Started."],
+        one: [start("quick"), start("endless"), () => begun.opened.then(() => "Started.")],
         two: [
-          about("check_async_task", 0),
+          (request) => finished.opened.then(() => about("check_async_task", 0)(request)),
           about("cancel_async_task", 1),
           call("list_async_tasks", {}),
           call("cancel_async_task", { task_id: "a" }),
@@ -129,8 +126,10 @@ describe("a background task", () => {
       { model: ({ user }) => (user === "quick" ? answer : gate()).opened.then(() => "found it") },
     );
     await project.worker();
-    const first = await project.cli("ask", "one", "--thread", "t", "--id", "a", "--no-worker");
-    expect(first).toMatchObject({
+    const first = project.cli("ask", "one", "--thread", "t", "--id", "a", "--no-worker");
+    await expect.poll(project.taskRequests).toHaveLength(2);
+    begun.open();
+    expect(await first).toMatchObject({
       code: 0,
       stdout: "Started.\n",
       stderr: expect.stringMatching(/Background task a-\w+ is running/),
@@ -140,7 +139,11 @@ describe("a background task", () => {
     answer.open();
     await expect.poll(async () => (await (await yard.run(quick.id)).summary()).tasks.succeeded).toBe(1);
 
-    await project.cli("ask", "two", "--thread", "t", "--no-worker");
+    // Nothing drives the task's run to its end until the next turn does.
+    const second = project.cli("ask", "two", "--thread", "t", "--no-worker");
+    await (await yard.run(quick.id)).wait();
+    finished.open();
+    await second;
     expect(project.results().slice(2)).toEqual([
       `${quick.id}: completed\n→ found it`,
       expect.stringMatching(/: cancelled$/),

@@ -7,6 +7,5 @@ export default defineConfig({
     include: ["test/browser/*.test.ts"],
     exclude: [],
     maxWorkers: 1,
-    testTimeout: 180_000,
   },
 });

@@ -40,7 +40,7 @@ async function emptyFolder() {
   return project;
 }
 
-test("the README leads from an empty folder to a spreadsheet of answers", { timeout: 120_000 }, async () => {
+test("the README leads from an empty folder to a spreadsheet of answers", async () => {
   const project = await emptyFolder();
   const { stdout } = await type(project, blockWith("README.md", "taskyard init"), {});
   const sheet = await sheetOf(project);
@@ -50,7 +50,7 @@ test("the README leads from an empty folder to a spreadsheet of answers", { time
   expect(stdout).toContain("All done.");
 });
 
-test("the examples run as their page says", { timeout: 120_000 }, async () => {
+test("the examples run as their page says", async () => {
   const project = await emptyFolder();
   await cp(join(ROOT, "examples"), project.directory, {
     recursive: true,

@@ -68,7 +68,7 @@ describe.concurrent("the packed copy", () => {
     );
   });
 
-  test("serves its page", async ({ onTestFinished }) => {
+  test("serves its page", async ({ expect, onTestFinished }) => {
     const { cwd, env } = await projectWith({});
     const server = spawn("node_modules/.bin/taskyard", ["serve", "--port", "0"], { cwd, env });
     const closed = once(server, "close");

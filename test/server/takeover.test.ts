@@ -56,7 +56,11 @@ test("a run that a server can't read is reported, left alone, and holds up no ot
 
   await other.start({ id: "fine", script: "1", detach: true });
   await untilStatus("fine", "completed");
-  expect(yard.notices).toEqual([expect.stringMatching(/run newer; trying again in 5 s.*format 99/)]);
+  await expect.poll(() => yard.notices[0]).toMatch(/run newer; trying again in 5 s.*format 99/);
+  // Each further try has a longer wait, and a notice of its own.
+  expect(yard.notices.slice(1).filter((notice) => !/run newer; trying again in \d\d/.test(notice))).toEqual(
+    [],
+  );
   expect(await project.redis().hget(`${project.config.namespace}:run:{newer}:state`, "status")).toBe(
     "queued",
   );

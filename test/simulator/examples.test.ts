@@ -2,14 +2,13 @@
 import { readFileSync } from "node:fs";
 import { runInThisContext } from "node:vm";
 import { parse } from "csv-parse/sync";
-import { afterAll, expect, test, vi } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import config from "../../examples/taskyard.config.mjs";
 import { STARTER_FILES } from "../../src/library/starter.ts";
 import { configSchema } from "../../src/shared/config/schema.ts";
 import { startSimulator } from "../../src/simulator/server.ts";
 import { ask } from "./ask.ts";
 
-vi.setConfig({ testTimeout: 60_000 });
 const simulator = await startSimulator();
 afterAll(() => simulator.close());
 

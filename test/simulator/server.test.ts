@@ -1,10 +1,9 @@
 import * as fc from "fast-check";
-import { afterAll, expect, test, vi } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { startSimulator } from "../../src/simulator/server.ts";
 import { samples } from "../schema/arbitrary-schema.ts";
 import { ask, post } from "./ask.ts";
 
-vi.setConfig({ testTimeout: 60_000 });
 const simulator = await startSimulator();
 const { baseUrl } = simulator;
 afterAll(() => simulator.close());
