@@ -62,9 +62,7 @@ export const PROCESS_FAULTS: Record<string, Strike> = {
     const member = await victim(targets, "worker", chance);
     const struckAtMs = Date.now();
     await freeze(member, chance);
-    targets.allowance.noteInFlight(struckAtMs, member.key);
-    await sleep(SETTLE_MS);
-    targets.allowance.noteInFlight(struckAtMs, member.key);
+    targets.allowance.noteLostClaims(struckAtMs, member.key);
   },
   async "orchestrator killed"(targets, chance) {
     (await victim(targets, "resume", chance)).process.kill("SIGKILL");
@@ -75,16 +73,18 @@ export const PROCESS_FAULTS: Record<string, Strike> = {
 };
 
 function killRedis({ cut }: { cut: boolean }): Strike {
-  return async ({ redis, file, keptBytes, allowance }, chance) => {
+  return async ({ fleet, redis, file, keptBytes, allowance }, chance) => {
     const struckAtMs = Date.now();
     await redis.kill();
     await sleep(outageMs(chance));
     allowance.noteInFlight(struckAtMs);
-    if (cut)
+    if (cut) {
+      for (const key of fleet.keysOf("worker")) allowance.noteLostClaims(struckAtMs, key);
       allowance.noteCut(() =>
         file.cutTo(Math.max(keptBytes, file.bytes - Math.ceil(chance * MAX_CUT_BYTES))),
       );
-    if (cut) await mendAppendOnlyFile(await findRedisServer(console.error), redis.dir);
+      await mendAppendOnlyFile(await findRedisServer(console.error), redis.dir);
+    }
     await redis.restart();
   };
 }

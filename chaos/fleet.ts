@@ -41,6 +41,10 @@ export class Fleet {
       .map(([member]) => member);
   }
 
+  keysOf(command: string): string[] {
+    return [...this.#running].filter(([, running]) => running.command === command).map(([{ key }]) => key);
+  }
+
   async run(args: string[]): Promise<Exit & { struck: boolean }> {
     const key = `simulated-${this.#started++}`;
     const env = { PATH: process.env.PATH, TASKYARD_REDIS_URL: this.#redisUrl, OPENAI_API_KEY: key };

@@ -11,8 +11,11 @@ export const SCRIPT = `await mapRows(async ({ id }) => {
   return [first, await task({ description: "Handle " + id + " after " + first, subagentType: "second" })];
 });`;
 export const TASKS_PER_ROW = 2;
+export const SLOTS = 24;
 
 const MAX_STORING_MS = 2000;
+
+const keyOf = ({ headers }: ProviderRequest): string => headers.authorization!.replace("Bearer ", "");
 
 /** The requests that faults are allowed to waste. Each counts once, however many faults it meets. */
 export class Allowance {
@@ -20,6 +23,8 @@ export class Allowance {
   readonly cut = new Set<number>();
   readonly #requests: ProviderRequest[];
   readonly #file: AppendOnlyFile;
+  /** By a worker's key, how many tasks it may have claimed before a fault and not yet sent. */
+  readonly #unsent = new Map<string, number>();
 
   constructor(requests: ProviderRequest[], file: AppendOnlyFile) {
     this.#requests = requests;
@@ -27,14 +32,31 @@ export class Allowance {
   }
 
   /** A request is in flight from when the provider has it until its answer is stored. Without `key`: on any worker. */
-  noteInFlight(struckAtMs: number, key?: string): void {
+  noteInFlight(struckAtMs: number, key?: string): number {
     const stored = this.#file.storedAnswers();
-    for (const { index, headers, endedAt = Infinity } of this.#requests) {
+    let count = 0;
+    for (const request of this.#requests) {
+      const { index, endedAt = Infinity } = request;
       // An older answer that isn't stored was wasted before this fault, which is no excuse for it.
       if (endedAt < struckAtMs - MAX_STORING_MS) continue;
-      const isHit = key === undefined || headers.authorization === `Bearer ${key}`;
-      if (isHit && !stored.has(index) && !this.cut.has(index)) this.inFlight.add(index);
+      const isHit = key === undefined || keyOf(request) === key;
+      if (!isHit || stored.has(index) || this.cut.has(index)) continue;
+      this.inFlight.add(index);
+      count++;
     }
+    return count;
+  }
+
+  /** A worker that outlives its claims still sends the requests of those in its other slots, however much later. */
+  noteLostClaims(struckAtMs: number, key: string): void {
+    this.#unsent.set(key, SLOTS - this.noteInFlight(struckAtMs, key));
+  }
+
+  noteRequest(request: ProviderRequest): void {
+    const unsent = this.#unsent.get(keyOf(request)) ?? 0;
+    if (unsent <= 0) return;
+    this.#unsent.set(keyOf(request), unsent - 1);
+    this.inFlight.add(request.index);
   }
 
   noteCut(cut: () => void): void {

@@ -11,10 +11,9 @@ import { startRedis } from "../test/support/redis.ts";
 import { AppendOnlyFile, REDIS_SETTINGS } from "./append-only-file.ts";
 import { PROCESS_FAULTS, REDIS_FAULTS, type Targets } from "./faults.ts";
 import { Fleet } from "./fleet.ts";
-import { Allowance, answerTo, judge, SCRIPT, TASKS_PER_ROW } from "./judge.ts";
+import { Allowance, answerTo, judge, SCRIPT, SLOTS, TASKS_PER_ROW } from "./judge.ts";
 
 const WORKERS = 3;
-const SLOTS = 24;
 const STALL_MS = 180_000;
 const KINDS = Object.keys({ ...PROCESS_FAULTS, ...REDIS_FAULTS });
 
@@ -50,6 +49,7 @@ const redis = cleanUps.adopt(await startRedis({ args: REDIS_SETTINGS }), (server
 const faultsOver = Promise.withResolvers<void>();
 const provider = cleanUps.adopt(
   await startProvider(async (request) => {
+    allowance.noteRequest(request);
     // The run can't end before the faults have.
     if (request.user.startsWith(`Handle ${rowCount - 1} `)) await faultsOver.promise;
     await sleep(20 + ((request.index * 37) % 100));
@@ -59,7 +59,7 @@ const provider = cleanUps.adopt(
 );
 const fleet = cleanUps.use(new Fleet(folder, redis.url));
 const file = new AppendOnlyFile(redis.dir);
-const allowance = new Allowance(provider.requests, file);
+const allowance: Allowance = new Allowance(provider.requests, file);
 
 async function storeRun(): Promise<void> {
   const config = {
