@@ -16,9 +16,9 @@ function limited(perSecond: number, headers = {}) {
   };
 }
 
-async function threeWorkers(project) {
+async function threeWorkers(project, options = {}) {
   const yard = await project.open({ worker: false });
-  await Promise.all([1, 2, 3].map(() => yard.startWorker()));
+  await Promise.all([1, 2, 3].map(() => yard.startWorker(options)));
   return yard;
 }
 
@@ -96,12 +96,13 @@ test("a few very long requests are paced by the token limit", async () => {
 
 test("a long Retry-After holds back every worker, and the run can still be paused", async () => {
   const project = await createProject({ model: () => ({ ...TOO_MANY, headers: { "retry-after": "600" } }) });
-  const yard = await threeWorkers(project);
+  const yard = await threeWorkers(project, { concurrency: 8 });
   const run = await yard.start({ script: ECHO_ROWS, rows: tickets(1000) });
   await expect.poll(async () => (await run.report()).notices.join()).toContain('model "test-model"');
   await run.pause();
   expect(await run.wait()).toMatchObject({ status: "paused", tasks: { failed: 0 } });
-  expect(project.provider.requests.length).toBeLessThan(64);
+  // A refused task gives its slot to the next, so only the hold keeps a slot to one request.
+  expect(project.provider.requests.length).toBeLessThanOrEqual(3 * 8);
 });
 
 async function twoModels(slow: object, model?) {
