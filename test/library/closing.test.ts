@@ -34,11 +34,13 @@ test.for([
   const program = `
     import { connect } from "node:net";
     import { once } from "node:events";
-    import { setImmediate } from "node:timers/promises";
+    import { setImmediate, setTimeout } from "node:timers/promises";
     import { Taskyard } from "taskyard";
     const yard = await Taskyard.open();
     ${work}
     await yard.close(0);
+    // A socket that has been told to close takes up to three turns of the event loop to go.
+    for (let turn = 0; turn < 10; turn++) await setTimeout(1);
     await setImmediate();
     const left = process.getActiveResourcesInfo().filter((kind) => /Timeout|Process|TCP/.test(kind));
     const redis = await once(connect(".taskyard/redis.sock"), "connect").then(() => "up", () => "gone");
