@@ -29,7 +29,7 @@ export class RoleWindow {
     const startsInPeriod = starts - (this.#startsBeforePeriod ??= starts - running);
     const startsPerPeriod = Math.max(startsInPeriod, this.#startsInLastPeriod);
     this.#size = running + held + Math.min(MAX_QUEUED, Math.max(MIN_QUEUED, startsPerPeriod));
-    this.#narrowSize = Math.min(this.#size, running + held + Math.max(MIN_QUEUED, running / 4));
+    this.#narrowSize = running + held + MIN_QUEUED;
     if (nowMs - this.#periodStartMs < PERIOD_MS) return;
     this.#periodStartMs = nowMs;
     this.#startsBeforePeriod = starts;

@@ -7,6 +7,9 @@ import { RoleWindow } from "./role-window.ts";
 
 type Task = TaskRef & TaskRequest;
 
+/** A fleet that runs more needs a deep queue to stay busy, and a larger heap for long answers in any case. */
+const MOST_RUNNING_WHILE_NARROW = 256;
+
 /** What the script's heap asks of dispatch. */
 export interface Restraint {
   mostOpen: number;
@@ -31,6 +34,7 @@ export class TaskLedger {
   /** When each open task was last given a job. */
   readonly #enqueuedAt = new Map<number, number>();
   #descriptionChars = 0;
+  #running = 0;
 
   constructor(roles: PinnedRole[]) {
     this.#lanes = new Map(
@@ -91,13 +95,15 @@ export class TaskLedger {
   }
 
   observe(counts: Counts, nowMs: number): void {
+    this.#running = counts.roles.values().reduce((sum, { running }) => sum + running, 0);
     for (const [role, ofRole] of counts.roles) this.#lanes.get(role)?.window.observe(ofRole, nowMs);
   }
 
   /** The backlog's next tasks that their roles' windows have room for, which count as open from now. */
   takeNext(most: number, mostChars: number, nowMs: number, restraints: Restraint[] = []): Task[] {
     const mostOpen = Math.min(...restraints.map((restraint) => restraint.mostOpen));
-    const narrow = restraints.some((restraint) => restraint.narrow);
+    const narrow =
+      this.#running <= MOST_RUNNING_WHILE_NARROW && restraints.some((restraint) => restraint.narrow);
     const firstSeq = this.#firstOfNewest(mostOpen - this.openCount);
     const taken: Task[] = [];
     for (const lane of this.#lanes.values()) {
