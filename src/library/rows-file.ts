@@ -4,7 +4,7 @@ import { readRowsFile as read } from "../files/read-rows.ts";
 import { checked } from "../shared/config/check.ts";
 import type { JsonObject } from "../shared/json.ts";
 
-const optionsSchema = z.strictObject({
+export const readOptionsSchema = z.strictObject({
   format: z.enum(INPUT_FORMATS).optional(),
   encoding: z.string().optional(),
   delimiter: z.string().optional(),
@@ -14,5 +14,5 @@ const optionsSchema = z.strictObject({
 
 /** Streams the rows of a CSV, TSV, JSON, JSON Lines or xlsx file, as `--input` does. */
 export function readRowsFile(path: string, options: ReadOptions = {}): AsyncIterable<JsonObject> {
-  return read(checked(z.string(), path, "The path"), checked(optionsSchema, options, "The options"));
+  return read(checked(z.string(), path, "The path"), checked(readOptionsSchema, options, "The options"));
 }

@@ -5,7 +5,7 @@ import { resumeRun } from "../shared/store/control.ts";
 import { readMembers } from "../shared/store/members.ts";
 import { RunKeys } from "../shared/store/run-keys.ts";
 import { type PinnedRun, readSpec } from "../shared/store/run-spec.ts";
-import { isActive, readState } from "../shared/store/run-state.ts";
+import { isUnfinished, readState } from "../shared/store/run-state.ts";
 import { checkPrices } from "./check-prices.ts";
 import type { DriverEvent, Driving } from "./driving.ts";
 import type { Lifetime } from "./lifetime.ts";
@@ -54,7 +54,7 @@ export class RunDriver {
     const budget = mergeBudgets(before, options.budget);
     const roles = spec.ask ? [...spec.roles, spec.ask.agent] : spec.roles;
     if (!spec.simulated) await checkPrices(roles, budget, this.#project.config);
-    const owner = (status === "paused" || isActive(status)) && !options.detach ? newOwner() : undefined;
+    const owner = isUnfinished(status) && !options.detach ? newOwner() : undefined;
     // This process may have the corrected key, so its worker joins before a stale one can pause the run again.
     if (owner) await this.#prepare(spec.simulated);
     await resumeRun(keys, budget, owner);

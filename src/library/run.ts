@@ -11,7 +11,7 @@ import { readWorkers } from "../shared/store/members.ts";
 import { pageRows, readRows, type StoredRow } from "../shared/store/rows.ts";
 import type { RunKeys } from "../shared/store/run-keys.ts";
 import type { PinnedRun, Script } from "../shared/store/run-spec.ts";
-import { isActive, readState, readStatus } from "../shared/store/run-state.ts";
+import { isActive, isUnfinished, readState, readStatus } from "../shared/store/run-state.ts";
 import { INTERRUPTED } from "../shared/tasks/outcome.ts";
 import { listApprovals } from "./approvals.ts";
 import { type BackgroundReport, readBackgroundReports } from "./background-report.ts";
@@ -123,7 +123,7 @@ export class Run {
   /** Ends the run for good, and aborts its requests in flight. False if it had ended already. */
   async cancel(): Promise<boolean> {
     const before = await this.#lifetime.use(() => cancelRun(this.#keys, this.#spec));
-    return isActive(before) || before === "paused";
+    return isUnfinished(before);
   }
 
   delete(): Promise<void> {

@@ -1,5 +1,5 @@
 // What the server needs of the layers beneath the library.
-export { INPUT_FORMATS } from "../files/read-options.ts";
 export { checked } from "../shared/config/check.ts";
 export { budgetSchema } from "../shared/config/schema.ts";
 export { messageOf } from "../shared/errors.ts";
+export { readOptionsSchema } from "./rows-file.ts";

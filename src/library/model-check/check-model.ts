@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { importConfig } from "../../shared/config/import-config.ts";
 import type { TaskyardConfig } from "../../shared/config/schema.ts";
 import { UsageError } from "../../shared/errors.ts";
@@ -30,20 +28,13 @@ export interface TrialReport {
   usage: UsageSummary;
 }
 
-async function configAt(path: string): Promise<TaskyardConfig> {
-  return existsSync(path) ? ((await importConfig(path)).default as TaskyardConfig) : {};
-}
-
 /** The user's model with the starter's roles, and none of the user's tools. Its namespace keeps it from their fleet. */
 async function trialConfig(options: TaskyardOptions): Promise<TaskyardConfig> {
-  const { source, namespace, mainAgent } = await readProjectConfig(options);
+  const { written, source, namespace, mainAgent } = await readProjectConfig(options);
   if (!mainAgent.pinned.model) throw new UsageError(`There is no model to check. Set "model" in ${source}.`);
-  const { model, models } =
-    typeof options.config === "object"
-      ? options.config
-      : await configAt(resolve(options.directory ?? ".", source));
+  const { model, models } = written as TaskyardConfig;
   return {
-    ...(await configAt(STARTER_FILES.config)),
+    ...((await importConfig(STARTER_FILES.config)).default as TaskyardConfig),
     model,
     models,
     namespace: `${namespace.slice(0, 50)}.model-check`,

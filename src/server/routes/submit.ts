@@ -2,7 +2,7 @@ import multipart from "@fastify/multipart";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { type RowResult, type Run, RunExistsError, type RunOptions, type RunSummary } from "../../index.ts";
-import { budgetSchema, checked, INPUT_FORMATS } from "../../library/server-parts.ts";
+import { budgetSchema, checked, readOptionsSchema } from "../../library/server-parts.ts";
 import type { Api, ApiContext } from "../api.ts";
 import { HttpError } from "../http-error.ts";
 import { JSON_BODY_BYTES, REPLY_ROWS, UPLOAD_BYTES, WAIT_SECONDS } from "../limits.ts";
@@ -32,13 +32,7 @@ const withRows = submission.extend({
   rows: z.array(jsonObject).optional(),
 });
 
-const withFile = submission.extend({
-  format: z.enum(INPUT_FORMATS).optional(),
-  encoding: z.string().optional(),
-  delimiter: z.string().optional(),
-  headerRow: z.int().positive().optional(),
-  sheet: z.string().optional(),
-});
+const withFile = submission.extend(readOptionsSchema.shape);
 
 const querystring = z.strictObject({
   wait: z.coerce.number().min(0).max(WAIT_SECONDS).optional().describe("Seconds to wait for the run to stop"),

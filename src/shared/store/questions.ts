@@ -1,4 +1,5 @@
 import type { RunKeys } from "./run-keys.ts";
+import { readNote } from "./script-records.ts";
 
 /** How often a paused run has put a question to another program's agent, and the latest one. */
 export interface Questions<Question> {
@@ -6,9 +7,8 @@ export interface Questions<Question> {
   last: Question;
 }
 
-export async function readQuestions<Question>(run: RunKeys): Promise<Questions<Question> | undefined> {
-  const text = await run.redis.hget(run.key("state"), "questions");
-  return text ? (JSON.parse(text) as Questions<Question>) : undefined;
+export function readQuestions<Question>(run: RunKeys): Promise<Questions<Question> | undefined> {
+  return readNote(run, "questions");
 }
 
 export async function saveQuestions<Question>(run: RunKeys, questions: Questions<Question>): Promise<void> {

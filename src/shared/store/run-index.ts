@@ -2,7 +2,7 @@ import { messageOf } from "../errors.ts";
 import { mastersOf } from "./clients.ts";
 import { PatientCluster } from "./patient-cluster.ts";
 import { RunKeys } from "./run-keys.ts";
-import { isActive } from "./run-state.ts";
+import { isUnfinished } from "./run-state.ts";
 import type { Store } from "./store.ts";
 
 // The index lies outside the runs' hash tags, so it is written before a run and cleared after it.
@@ -89,5 +89,5 @@ async function mend(run: RunKeys): Promise<void> {
   const [status = null, createdAt] = await redis.hmget(run.key("state"), "status", "createdAt");
   if (!createdAt) return;
   if (score === null) await redis.zadd(store.key(ALL), "NX", createdAt, id);
-  if (!asUnfinished && (isActive(status) || status === "paused")) await redis.sadd(store.key(UNFINISHED), id);
+  if (!asUnfinished && isUnfinished(status)) await redis.sadd(store.key(UNFINISHED), id);
 }

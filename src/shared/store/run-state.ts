@@ -12,6 +12,10 @@ export function isActive(status: string | null): boolean {
   return status === "queued" || status === "running";
 }
 
+export function isUnfinished(status: string | null): boolean {
+  return isActive(status) || status === "paused";
+}
+
 /** How the rows of the latest `mapRows` call stand. */
 export interface RowCounts {
   succeeded: number;

@@ -62,10 +62,10 @@ export async function readScriptRecords(run: RunKeys): Promise<ScriptRecord[]> {
   return texts.flatMap((text) => (text ? (JSON.parse(text) as ScriptRecord) : []));
 }
 
-/** A field that the run's owner wrote as JSON. */
+/** A field of the run's state that holds JSON. */
 export async function readNote<T>(
   run: RunKeys,
-  field: "profile" | "background" | "outcome",
+  field: "profile" | "background" | "outcome" | "questions",
 ): Promise<T | undefined> {
   const text = await run.redis.hget(run.key("state"), field);
   return text ? (JSON.parse(text) as T) : undefined;

@@ -3,7 +3,7 @@ import type { JsonText } from "../json.ts";
 import { SupersededError } from "./lease.ts";
 import { RunKeys } from "./run-keys.ts";
 import { readSpec } from "./run-spec.ts";
-import { isActive, readStatus } from "./run-state.ts";
+import { isUnfinished, readStatus } from "./run-state.ts";
 import type { Store } from "./store.ts";
 
 /** A thread as its last finished turn left it. */
@@ -64,7 +64,7 @@ export class Thread {
     if (!last || last === runId) return last ?? "";
     const run = new RunKeys(this.#store, last);
     const status = await readStatus(run);
-    if (!isActive(status) && status !== "paused") return last;
+    if (!isUnfinished(status)) return last;
     // A deleted turn's id may have gone to another run.
     const spec = await readSpec(run);
     if ((spec.ask ?? spec).thread === this.name) throw new ThreadBusyError(this.name, last, status!);
