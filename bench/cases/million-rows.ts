@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { Redis } from "ioredis";
 import type { Bench, Case } from "../harness/case.ts";
 import { checkRequests, checkResults } from "../harness/check.ts";
@@ -6,10 +5,9 @@ import { MB } from "../harness/figures.ts";
 import { createProject } from "../harness/project.ts";
 import { startProvider } from "../harness/provider/start.ts";
 import { replyFor } from "../harness/roles.ts";
+import { REPLY_ROLE, REPLY_SCRIPT } from "../harness/three-workers.ts";
 import { tickets, writeTickets } from "../harness/tickets.ts";
 
-const ROLE = "support-agent";
-const SCRIPT = join(import.meta.dirname, "../scripts/reply.js");
 const SAMPLE_MS = 200;
 
 /** Returns the function that stops watching, and gives the most that the embedded Redis has held. */
@@ -33,7 +31,8 @@ function watchRedisMemory(socketPath: string): () => number {
 function storedTextBytes(count: number): number {
   const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
   return tickets(count).reduce(
-    (total, { id, text }) => total + bytesOf({ id, text }) + bytesOf(text) + 2 * bytesOf(replyFor(ROLE, id)),
+    (total, { id, text }) =>
+      total + bytesOf({ id, text }) + bytesOf(text) + 2 * bytesOf(replyFor(REPLY_ROLE, id)),
     0,
   );
 }
@@ -45,12 +44,12 @@ async function measure(bench: Bench, count: number) {
   const redisBytes = watchRedisMemory(project.path(".taskyard/redis.sock"));
   bench.defer(redisBytes);
   const { own, wallSeconds } = await project.runTaskyard({
-    script: SCRIPT,
+    script: REPLY_SCRIPT,
     input: "tickets.csv",
     out: "out.jsonl",
   });
-  await checkResults(project.path("out.jsonl"), tickets(count), ({ id }) => replyFor(ROLE, id));
-  checkRequests(await provider.takeRecord(), { [ROLE]: count });
+  await checkResults(project.path("out.jsonl"), tickets(count), ({ id }) => replyFor(REPLY_ROLE, id));
+  checkRequests(await provider.takeRecord(), { [REPLY_ROLE]: count });
   return {
     count,
     megabytes: own.peakBytes / MB,

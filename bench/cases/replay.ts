@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
 import { readFile, writeFile } from "node:fs/promises";
-import { startRedis } from "../../test/support/redis.ts";
 import type { Case } from "../harness/case.ts";
-import { createProject } from "../harness/project.ts";
-import { startProvider } from "../harness/provider/start.ts";
+import { createRedisProject } from "../harness/redis-project.ts";
 import { writeTickets } from "../harness/tickets.ts";
 import { checkTriage, TASKS_PER_TICKET, TRIAGE_SCRIPT } from "../harness/triage.ts";
 
@@ -14,10 +12,7 @@ export default {
   async run(bench) {
     const count = bench.scaled(50_000);
     const tasks = count * TASKS_PER_TICKET;
-    const redis = await startRedis();
-    bench.defer(redis.stop);
-    const provider = await startProvider(bench);
-    const project = await createProject(bench, { provider, env: { TASKYARD_REDIS_URL: redis.url } });
+    const { project, provider } = await createRedisProject(bench);
     await writeTickets(project.path("tickets.csv"), count);
     // The cap counts timers, so the run pauses at this one, after its last task.
     const script = `${await readFile(TRIAGE_SCRIPT, "utf8")}\nawait new Promise((resolve) => setTimeout(resolve));`;

@@ -1,12 +1,10 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Taskyard } from "../../src/index.ts";
-import { startRedis } from "../../test/support/redis.ts";
 import type { Case } from "../harness/case.ts";
 import { checkResults } from "../harness/check.ts";
 import type { Figure } from "../harness/figures.ts";
-import { createProject } from "../harness/project.ts";
-import { startProvider } from "../harness/provider/start.ts";
+import { createRedisProject } from "../harness/redis-project.ts";
 import { replyFor } from "../harness/roles.ts";
 import { REPLY_ROLE, REPLY_SCRIPT } from "../harness/three-workers.ts";
 import { tickets, writeTickets } from "../harness/tickets.ts";
@@ -19,13 +17,14 @@ const TASKS_PER_SLOT = 20;
 export default {
   title: `1 to 8 workers of ${SLOTS} slots, with a provider that takes ${LATENCY_MS} ms`,
   async run(bench) {
-    const [redis, provider] = await Promise.all([
-      startRedis(),
-      startProvider(bench, { latencyMs: LATENCY_MS }),
-    ]);
-    bench.defer(redis.stop);
-    const project = await createProject(bench, { provider, env: { TASKYARD_REDIS_URL: redis.url } });
-    await using yard = await Taskyard.open({ config: {}, directory: project.path(""), redisUrl: redis.url });
+    const { project, provider, env } = await createRedisProject(bench, {
+      provider: { latencyMs: LATENCY_MS },
+    });
+    await using yard = await Taskyard.open({
+      config: {},
+      directory: project.path(""),
+      redisUrl: env.TASKYARD_REDIS_URL,
+    });
     const workers: Promise<unknown>[] = [];
 
     /** From the first request to the last reply. */

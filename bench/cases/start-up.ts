@@ -1,10 +1,8 @@
 import { writeFile } from "node:fs/promises";
-import { startRedis } from "../../test/support/redis.ts";
 import type { Case } from "../harness/case.ts";
 import { checkRequests } from "../harness/check.ts";
 import type { Measurement } from "../harness/measure.ts";
-import { createProject } from "../harness/project.ts";
-import { startProvider } from "../harness/provider/start.ts";
+import { createRedisProject } from "../harness/redis-project.ts";
 
 const TIMES = 7;
 
@@ -17,10 +15,7 @@ async function medianMs(command: () => Promise<Measurement>): Promise<number> {
 export default {
   title: `whole commands on a running Redis, the median of ${TIMES}`,
   async run(bench) {
-    const redis = await startRedis();
-    bench.defer(redis.stop);
-    const provider = await startProvider(bench);
-    const project = await createProject(bench, { provider, env: { TASKYARD_REDIS_URL: redis.url } });
+    const { project, provider } = await createRedisProject(bench);
     await writeFile(
       project.path("one.js"),
       `await task({ description: "T1", subagentType: "support-agent" });`,

@@ -1,17 +1,12 @@
 import { Redis } from "ioredis";
-import { startRedis } from "../../test/support/redis.ts";
 import type { Bench, Case } from "../harness/case.ts";
 import type { Figure } from "../harness/figures.ts";
-import { createProject } from "../harness/project.ts";
-import { startProvider } from "../harness/provider/start.ts";
+import { createRedisProject } from "../harness/redis-project.ts";
 import { writeTickets } from "../harness/tickets.ts";
 import { checkTriage, TASKS_PER_TICKET, TRIAGE_SCRIPT } from "../harness/triage.ts";
 
 async function costsOf(bench: Bench, count: number, concurrency: number): Promise<Figure[]> {
-  const redis = await startRedis();
-  bench.defer(redis.stop);
-  const provider = await startProvider(bench);
-  const project = await createProject(bench, { provider, env: { TASKYARD_REDIS_URL: redis.url } });
+  const { project, provider, env } = await createRedisProject(bench);
   await writeTickets(project.path("tickets.csv"), count);
 
   const worker = project.start(["worker", "--concurrency", String(concurrency)]);
@@ -20,7 +15,7 @@ async function costsOf(bench: Bench, count: number, concurrency: number): Promis
   const { own: ofWorker } = await worker.stop();
   await checkTriage(files.out, count, await provider.takeRecord());
 
-  const client = new Redis(redis.url);
+  const client = new Redis(env.TASKYARD_REDIS_URL);
   bench.defer(() => client.disconnect());
   const info = await client.info("all");
   const fact = (field: string) => Number(new RegExp(`^${field}:([\\d.]+)`, "m").exec(info)![1]);

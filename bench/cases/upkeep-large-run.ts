@@ -1,15 +1,12 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import type { Case } from "../harness/case.ts";
 import { checkRequests, checkResults } from "../harness/check.ts";
 import { growthFigures, medianSeconds } from "../harness/growth.ts";
 import { createRedisProject } from "../harness/redis-project.ts";
 import { replyFor } from "../harness/roles.ts";
 import { startServe } from "../harness/serve.ts";
+import { REPLY_ROLE, REPLY_SCRIPT } from "../harness/three-workers.ts";
 import { tickets, writeTickets } from "../harness/tickets.ts";
-
-const ROLE = "support-agent";
-const SCRIPT = join(import.meta.dirname, "../scripts/reply.js");
 
 export default {
   title: "one large finished run is retried, reused, read and deleted",
@@ -20,7 +17,7 @@ export default {
 
     return growthFigures(bench.scaled(50_000), "task", async (count) => {
       const id = `first-${count}`;
-      const run = ["run", SCRIPT, "--input", "tickets.csv"];
+      const run = ["run", REPLY_SCRIPT, "--input", "tickets.csv"];
       await writeTickets(project.path("tickets.csv"), count);
       await seconds(...run, "--id", id);
       const linear = {
@@ -28,8 +25,8 @@ export default {
         "run --reuse last": await seconds(...run, "--reuse", "last", "--id", `last-${count}`),
         export: await seconds("export", `last-${count}`, "--out", "out.jsonl"),
       };
-      await checkResults(project.path("out.jsonl"), tickets(count), (row) => replyFor(ROLE, row.id));
-      checkRequests(await provider.takeRecord(), { [ROLE]: count });
+      await checkResults(project.path("out.jsonl"), tickets(count), (row) => replyFor(REPLY_ROLE, row.id));
+      checkRequests(await provider.takeRecord(), { [REPLY_ROLE]: count });
       const flat = {
         show: await seconds("show", id),
         "show --task": await seconds("show", id, "--task", String(count)),

@@ -2,10 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { join } from "node:path";
 import { type RunSummary, Taskyard } from "../../src/index.ts";
-import { startRedis } from "../../test/support/redis.ts";
 import type { Bench } from "./case.ts";
-import { createProject, type Project } from "./project.ts";
-import { type Provider, type ProviderOptions, startProvider } from "./provider/start.ts";
+import type { Project } from "./project.ts";
+import type { Provider, ProviderOptions } from "./provider/start.ts";
+import { createRedisProject } from "./redis-project.ts";
 
 /** One task for each ticket. */
 export const REPLY_SCRIPT = join(import.meta.dirname, "../scripts/reply.js");
@@ -26,15 +26,16 @@ export interface Fleet {
 }
 
 export async function startThreeWorkers(bench: Bench, options: FleetOptions): Promise<Fleet> {
-  const [redis, provider] = await Promise.all([startRedis(), startProvider(bench, options.provider)]);
-  bench.defer(redis.stop);
-  const env = { TASKYARD_REDIS_URL: redis.url };
-  const project = await createProject(bench, { provider, model: options.model, env });
+  const { project, provider, env } = await createRedisProject(bench, options);
   const workers = [0, 1, 2].map((index) => {
     const share = options.slots && Math.floor((options.slots + index) / 3);
     return project.start(["worker", ...(share ? ["--concurrency", String(share)] : [])]).finished;
   });
-  await using yard = await Taskyard.open({ config: {}, directory: project.path(""), redisUrl: redis.url });
+  await using yard = await Taskyard.open({
+    config: {},
+    directory: project.path(""),
+    redisUrl: env.TASKYARD_REDIS_URL,
+  });
   while ((await yard.fleet()).length < workers.length) await Promise.race([sleep(50), ...workers]);
 
   return {
