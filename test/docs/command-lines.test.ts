@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { readRowsFile } from "../../src/index.ts";
-import { createProject, type Project, role, ROOT, ticketsCsv } from "../support/project.ts";
+import { bareEnv, createProject, type Project, role, ROOT, ticketsCsv } from "../support/project.ts";
 import { sharedRedisUrl } from "../support/redis.ts";
 import { blockWith } from "./pages.ts";
 import { scriptedModel, WRITTEN_SCRIPT } from "./scripted-model.ts";
@@ -14,15 +14,12 @@ const sheetOf = ({ directory }: Project) => Array.fromAsync(readRowsFile(join(di
 
 /** Types lines into a shell in the project's folder. It rejects when one of them fails. */
 function type(project: Project, lines: string, env: object = { TASKYARD_REDIS_URL: sharedRedisUrl() }) {
-  const { PATH, HOME, NODE_PATH, XDG_CACHE_HOME } = process.env;
   // The command is on PATH, and the real npx would look for it in a registry.
   return promisify(execFile)("bash", ["-euo", "pipefail", "-c", `npx() { "$@"; }\n${lines}`], {
     cwd: project.directory,
     env: {
-      PATH: dirname(process.execPath) + delimiter + PATH,
-      HOME,
-      NODE_PATH,
-      XDG_CACHE_HOME,
+      ...bareEnv(),
+      PATH: dirname(process.execPath) + delimiter + process.env.PATH,
       OPENAI_BASE_URL: project.provider.baseUrl,
       ...env,
     },

@@ -2,15 +2,12 @@ import { tool } from "@langchain/core/tools";
 import { Command } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
 import { FilesystemBackend } from "deepagents";
-import { onTestFinished, vi } from "vitest";
+import { onTestFinished } from "vitest";
 import { z } from "zod";
 import { createCodeInterpreterMiddleware } from "../../src/langchain/index.ts";
 import { API_KEY, createProject, type ProjectOptions } from "../support/project.ts";
 import type { ProviderRequest } from "../support/provider.ts";
 import { sharedRedisUrl } from "../support/redis.ts";
-
-// Each script and each resume opens Taskyard anew, so on a loaded machine a test can outlast the usual limit.
-vi.setConfig({ testTimeout: 180_000 });
 
 export const HOST = "You are the host.";
 export const isHost = (request: ProviderRequest) => request.system.includes(HOST);

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { REDIS_SOCKET } from "../../src/shared/embedded-redis/data-folder.ts";
-import { API_KEY, createProject, ROOT } from "../support/project.ts";
+import { API_KEY, bareEnv, createProject, ROOT } from "../support/project.ts";
 import { task } from "./agents.ts";
 
 test("the page's example runs, exits by itself and leaves no Redis behind", async ({ signal }) => {
@@ -24,15 +24,7 @@ test("the page's example runs, exits by itself and leaves no Redis behind", asyn
     },
   });
 
-  const { PATH, HOME, NODE_PATH, XDG_CACHE_HOME } = process.env;
-  const env = {
-    PATH,
-    HOME,
-    NODE_PATH,
-    XDG_CACHE_HOME,
-    OPENAI_BASE_URL: provider.baseUrl,
-    OPENAI_API_KEY: API_KEY,
-  };
+  const env = { ...bareEnv(), OPENAI_BASE_URL: provider.baseUrl, OPENAI_API_KEY: API_KEY };
   const { stdout } = await promisify(execFile)(process.execPath, ["agent.mjs"], {
     cwd: directory,
     env,

@@ -1,12 +1,10 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createProject, ROOT } from "../support/project.ts";
+import { blocksOf } from "../docs/pages.ts";
+import { createProject } from "../support/project.ts";
 import { sharedRedisUrl } from "../support/redis.ts";
 import { runProgram } from "./program.ts";
 
-const page = readFileSync(join(ROOT, "docs", "library.md"), "utf8");
-const examples = [...page.matchAll(/^```js\n(.*?)^```/gms)].map(([, code]) => code!);
+const examples = blocksOf("docs/library.md", "js");
 const opening = examples[0]!.slice(0, examples[0]!.indexOf("const run"));
 
 const OUTPUTS = [

@@ -13,6 +13,12 @@ import { sharedRedisUrl } from "./redis.ts";
 export const ROOT = join(import.meta.dirname, "..", "..");
 export const API_KEY = "sk-test-0123456789abcdef";
 
+/** What a child needs in order to start, and none of the developer's keys or settings. */
+export function bareEnv() {
+  const { PATH, HOME, NODE_PATH, XDG_CACHE_HOME } = process.env;
+  return { PATH, HOME, NODE_PATH, XDG_CACHE_HOME };
+}
+
 /** Each role's prompt starts with its name, so that a scripted model can tell who is asked. */
 export function role(name: string, more = {}) {
   return { name, description: `The ${name}.`, systemPrompt: `${name}.`, ...more };
@@ -75,10 +81,9 @@ export async function createProject(options: ProjectOptions = {}) {
 
   /** Starts the real command. */
   function start(args: string[], { env = {}, cwd = directory } = {}) {
-    const { PATH, HOME, NODE_PATH, XDG_CACHE_HOME } = process.env;
     const child = spawn(process.execPath, [join(ROOT, "bin", "taskyard.js"), ...args], {
       cwd,
-      env: { PATH, HOME, NODE_PATH, XDG_CACHE_HOME, TASKYARD_REDIS_URL: redisUrl ?? undefined, ...env },
+      env: { ...bareEnv(), TASKYARD_REDIS_URL: redisUrl ?? undefined, ...env },
     });
     const output = { stdout: "", stderr: "" };
     child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
