@@ -3,11 +3,12 @@ import subprocess
 import sys
 from decimal import Decimal
 
+import httpx
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from conftest import TRIAGE
+from conftest import TOKEN, TRIAGE
 
 from taskyard import TaskyardError
 
@@ -133,3 +134,19 @@ def test_rows_that_cannot_be_sent_are_refused_by_name(yard, rows, message):
 def test_the_extras_are_not_imported_unasked():
     code = "import sys, taskyard; print({'pandas', 'polars', 'numpy', 'langchain'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_an_erased_row_keeps_its_place_and_has_the_status_of_an_export(yard, url, library, capsys):
+    secret = f"Erase me from {library.__name__}"
+    run = yard.run(TRIAGE, library.DataFrame({"text": ["How?", secret, "It crashes"]}), progress=False)
+    headers = {"authorization": f"Bearer {TOKEN}"}
+    where = {"column": "text", "value": secret}
+    httpx.post(f"{url}/api/forget", json=where, headers=headers).raise_for_status()
+
+    for each in run, yard.get(run.id), run.retry():
+        out = getattr(each.wait(), f"to_{library.__name__}")()
+        assert list(out["taskyard.status"]) == ["succeeded", "erased", "succeeded"]
+        assert list(out["result.category"])[::2] == ["question", "bug"]
+        assert secret not in str(each.results())
+        assert "3/3" in capsys.readouterr().err

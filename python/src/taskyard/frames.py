@@ -73,7 +73,7 @@ def _result_columns(results: list[RowResult], taken: Collection[object]) -> Colu
 def _status_of(row: RowResult) -> str:
     if "error" not in row:
         return "succeeded"
-    return "notRun" if row["error"]["name"] == "NotRun" else "failed"
+    return {"NotRun": "notRun", "Erased": "erased"}.get(row["error"]["name"], "failed")
 
 
 def _result_cells(result: Any) -> dict[str, Any]:

@@ -167,4 +167,4 @@ def _draw(bar: tqdm[Any], report: Report) -> None:
     bar.unit = "row" if report["mapsRows"] else "task"
     bar.total = counts["total"]
     bar.set_postfix_str(f"{counts['failed']} failed" + ("" if cost is None else f", ${cost:.4f}"), False)
-    bar.update(counts["succeeded"] + counts["failed"] - bar.n)
+    bar.update(counts["succeeded"] + counts["failed"] + counts.get("erased", 0) - bar.n)

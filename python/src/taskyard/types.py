@@ -70,7 +70,7 @@ class Report(TypedDict):
 
 
 class RowResult(TypedDict):
-    """A row that has not run has the error `NotRun`."""
+    """A row that has not run has the error `NotRun`. An erased one has `Erased`, and an empty input."""
 
     row: int
     sourceRow: NotRequired[int]
