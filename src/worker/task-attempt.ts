@@ -16,7 +16,7 @@ import { type TaskRef, taskIdOf } from "../shared/store/runs/tasks/open-tasks.ts
 import type { Source } from "../shared/store/tally.ts";
 import { type AttemptOutcome, REQUEUE, type Step, type TaskOutcome } from "../shared/tasks/outcome.ts";
 import { addUsage, noUsage, type RequestReport, type Usage } from "../shared/tasks/usage.ts";
-import type { TaskTrace, Tracing } from "../shared/tracing/tracing.ts";
+import type { TaskTrace, TraceTimes, Tracing } from "../shared/tracing/tracing.ts";
 import type { BatchedTask } from "./batched-task.ts";
 import type { RunClient, TaskUpdate } from "./run-client.ts";
 import type { TaskStore } from "./subagent/job.ts";
@@ -56,7 +56,7 @@ export class TaskAttempt implements Caller, TaskStore {
   #partCount = 0;
   #stepsInParts = 0;
   #earlierMs = 0;
-  #firstQueuedAt: number | undefined;
+  #traceTimes: TraceTimes | undefined;
   #model: string | undefined;
   #requests = 0;
   #requestsInFlight = 0;
@@ -70,8 +70,8 @@ export class TaskAttempt implements Caller, TaskStore {
     this.source = { role: task.role, simulated: client.spec.simulated };
     if (stored === undefined) return;
     const [latest, ...parts] = stored.map(splitFirstLine);
-    const account = JSON.parse(latest![0]) as [number, number, Usage, Step[], string?, string[]?, number?];
-    [this.#earlierMs, this.#requests, , , this.#model, , this.#firstQueuedAt] = account;
+    const account = JSON.parse(latest![0]) as [number, number, Usage, Step[], string?, string[]?, TraceTimes?];
+    [this.#earlierMs, this.#requests, , , this.#model, , this.#traceTimes] = account;
     Object.assign(this.#usage, account[2]);
     this.sources = new Set(account[5]);
     const earlierSteps = parts.flatMap(([steps]) => JSON.parse(steps) as Step[]);
@@ -102,7 +102,7 @@ export class TaskAttempt implements Caller, TaskStore {
     const { uid: runUid, simulated } = this.client.spec;
     const { seq, row, role } = this.task;
     const isRedacted = Boolean(this.pinned.redact ?? own.pinned.redact);
-    const times = { queuedAt, firstQueuedAt: this.#firstQueuedAt };
+    const times = { queuedAt, earlier: this.#traceTimes };
     this.trace = tracing.begin({
       runId: this.runId,
       runUid,
@@ -191,7 +191,7 @@ export class TaskAttempt implements Caller, TaskStore {
       part ? [] : steps,
       this.#model,
       [...this.sources],
-      ...(this.trace ? [this.trace.firstQueuedAt] : []),
+      ...(this.trace ? [this.trace.times()] : []),
     ];
     const text = `${JSON.stringify(account)}\n${subagentText}`;
     if (await this.client.saveCheckpoint({ ...this.task, text, partsBefore, part })) return;

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { onTestFinished, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 
 const valueOf = (value) =>
   value.arrayValue ? value.arrayValue.values.map(valueOf) : Object.values(value)[0];
@@ -42,4 +42,14 @@ export async function startCollector(answer = (response): unknown => response.en
     names: () => spans.map(({ name }) => name),
     named: (start: string) => spans.filter(({ name }) => name.startsWith(start)),
   };
+}
+
+export function expectOneTrace(spans) {
+  const [root, ...others] = spans.filter(({ parentSpanId }) => !parentSpanId);
+  expect(others).toEqual([]);
+  for (const span of spans.filter((each) => each !== root)) {
+    expect(span).toMatchObject({ traceId: root.traceId, parentSpanId: root.spanId });
+    expect(BigInt(span.startTimeUnixNano)).toBeGreaterThanOrEqual(BigInt(root.startTimeUnixNano));
+    expect(BigInt(span.endTimeUnixNano)).toBeLessThanOrEqual(BigInt(root.endTimeUnixNano));
+  }
 }

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { batchProject, LIVE_ROWS } from "../batch/rig.ts";
 import { createProject, ECHO_ROWS, role, runScript, tickets } from "../support/project.ts";
-import { setEnv, startCollector } from "./collector.ts";
+import { expectOneTrace, setEnv, startCollector } from "./collector.ts";
 
 const CAPTURE = { OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: "true" };
 const TICKET = "zebra from ann@example.com";
@@ -30,16 +30,6 @@ async function runOnce(project, script: string, options = {}) {
   const ended = await runScript(yard, script, options);
   await yard.close();
   return { ...ended, notices: yard.notices };
-}
-
-function expectOneTrace(spans) {
-  const [root, ...others] = spans.filter(({ parentSpanId }) => !parentSpanId);
-  expect(others).toEqual([]);
-  for (const span of spans.filter((each) => each !== root)) {
-    expect(span).toMatchObject({ traceId: root.traceId, parentSpanId: root.spanId });
-    expect(BigInt(span.startTimeUnixNano)).toBeGreaterThanOrEqual(BigInt(root.startTimeUnixNano));
-    expect(BigInt(span.endTimeUnixNano)).toBeLessThanOrEqual(BigInt(root.endTimeUnixNano));
-  }
 }
 
 const WAYS = {

@@ -4,7 +4,7 @@ import type { TaskOutcome } from "../tasks/outcome.ts";
 import { contentOf } from "./content.ts";
 import { errorTypeOf, requestAttributes } from "./conventions.ts";
 import type { EndedSpan, RootIds, SpanSender } from "./span-sender.ts";
-import type { TaskTrace, TracedRequest, TracedTask } from "./tracing.ts";
+import type { TaskTrace, TracedRequest, TracedTask, TraceTimes } from "./tracing.ts";
 
 const timeOf = (performanceNow: number): number =>
   Date.now() - Math.floor(performance.now() - performanceNow);
@@ -14,13 +14,13 @@ const timeOf = (performanceNow: number): number =>
  * job carries nothing. Spans are made only where work is really done, which replay never reaches.
  */
 export class AttemptTrace implements TaskTrace {
-  readonly firstQueuedAt: number;
   readonly #sender: SpanSender;
   readonly #task: TracedTask;
   readonly #withContent: boolean;
   readonly #root: RootIds;
   readonly #common: Attributes;
   readonly #claimedAt = Date.now();
+  readonly #firstQueuedAt: number;
   #hasSpans = false;
   #provider: Attributes[string];
 
@@ -29,10 +29,14 @@ export class AttemptTrace implements TaskTrace {
     this.#task = task;
     this.#withContent = withContent;
     // The job's time is by another machine's clock.
-    this.firstQueuedAt = Math.min(task.firstQueuedAt ?? task.queuedAt, this.#claimedAt);
+    this.#firstQueuedAt = Math.min(task.earlier?.[0] ?? task.queuedAt, this.#claimedAt);
     const digest = hash("sha256", `${task.runUid} ${task.seq}`);
     this.#root = { traceId: digest.slice(0, 32), spanId: digest.slice(32, 48) };
     this.#common = { "taskyard.run": task.runId, "taskyard.task": task.seq };
+  }
+
+  times(): TraceTimes {
+    return [this.#firstQueuedAt, Date.now()];
   }
 
   request(traced: TracedRequest): void {
@@ -68,7 +72,7 @@ export class AttemptTrace implements TaskTrace {
     this.#sender.sendRoot(this.#root, {
       name: `invoke_agent ${role}`,
       kind: SpanKind.INTERNAL,
-      startTime: this.firstQueuedAt,
+      startTime: this.#firstQueuedAt,
       attributes: {
         ...this.#common,
         "gen_ai.operation.name": "invoke_agent",
@@ -91,11 +95,13 @@ export class AttemptTrace implements TaskTrace {
   #sendWait(): void {
     if (this.#hasSpans) return;
     this.#hasSpans = true;
-    const { role, queuedAt } = this.#task;
+    const { role, queuedAt, earlier } = this.#task;
+    // A job keeps its time when it is taken from a worker that died, though it didn't wait while that one worked.
+    const waitedFrom = Math.max(queuedAt, earlier?.[1] ?? 0);
     this.#child({
       name: `wait ${role}`,
       kind: SpanKind.INTERNAL,
-      startTime: Math.min(queuedAt, this.#claimedAt),
+      startTime: Math.min(waitedFrom, this.#claimedAt),
       endTime: this.#claimedAt,
       attributes: {},
     });

@@ -4,6 +4,9 @@ import type { Request } from "../model/message.ts";
 import type { TaskOutcome } from "../tasks/outcome.ts";
 import type { Usage } from "../tasks/usage.ts";
 
+/** What a checkpoint keeps for the next attempt: when the task's first job was added, and when it was saved. */
+export type TraceTimes = [firstQueuedAt: number, savedAt: number];
+
 export interface TracedTask {
   runId: string;
   /** Tells the run from a deleted one with the same id. */
@@ -16,8 +19,8 @@ export interface TracedTask {
   isRedacted: boolean;
   /** When this attempt's job was added. Times are milliseconds since 1970, except where they say otherwise. */
   queuedAt: number;
-  /** From a checkpoint: when the task's first job was. */
-  firstQueuedAt: number | undefined;
+  /** From a checkpoint. */
+  earlier: TraceTimes | undefined;
 }
 
 export interface TracedRequest {
@@ -33,7 +36,7 @@ export interface TracedRequest {
 
 /** One attempt's part of a task's trace. Each call records something that has just ended. */
 export interface TaskTrace {
-  readonly firstQueuedAt: number;
+  times(): TraceTimes;
   request(request: TracedRequest): void;
   /** `startedAt` is by `performance.now()`. */
   toolCall(call: { name: string; id?: string; startedAt: number; failed: boolean }): void;
