@@ -1,21 +1,19 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { FORMAT } from "../../src/shared/store/runs/run-spec.ts";
 import { privateRedis, runKey } from "../crash/scene.ts";
-import { configFor, load, NAMESPACE, PORT, replyTo, ROWS } from "../fixtures/stored-runs/scenario.ts";
+import { configFor, load, NAMESPACE, replyTo, ROWS, STORED_URL } from "../fixtures/stored-runs/scenario.ts";
 import { createProject, ECHO_ROWS, ROOT, tickets } from "../support/project.ts";
-import { startProvider } from "../support/provider.ts";
 
 const FOLDER = join(ROOT, "test", "fixtures", "stored-runs");
 const FILES = readdirSync(FOLDER).filter((name) => name.endsWith(".jsonl"));
 const FINISHED = ROWS.map(({ id, text }) => (id === 1 ? "refused" : `re: ${text}`));
 const HALFWAY = [...FINISHED.slice(0, 4), ...Array(4).fill("NotRun")];
 
-async function openStored(file: string, port = 0) {
-  const provider = await startProvider(replyTo, port);
-  onTestFinished(() => provider.close());
-  const project = await createProject({ redisUrl: (await privateRedis()).url });
+async function openStored(file: string) {
+  const project = await createProject({ model: replyTo, redisUrl: (await privateRedis()).url });
+  const { provider } = project;
   const lines = readFileSync(join(FOLDER, file), "utf8").trimEnd().split("\n");
   await load(
     project.redis(),
@@ -23,6 +21,7 @@ async function openStored(file: string, port = 0) {
   );
   const yard = await project.open({ config: configFor(provider.baseUrl) });
   return {
+    project,
     yard,
     formatOf: (id: string) =>
       project.redis().hget(runKey({ config: { namespace: NAMESPACE } }, id, "state"), "format"),
@@ -64,8 +63,10 @@ describe.for(FILES)("the runs in %s", (file) => {
   });
 
   test("are reused", async () => {
-    const { yard, asked } = await openStored(file, PORT);
-    expect((await (await yard.retry("completed")).wait()).tasks.reused).toBe(7);
+    const { project, yard, asked } = await openStored(file);
+    await yard.startWorker();
+    const creator = await project.open({ config: configFor(STORED_URL), worker: false });
+    expect((await (await creator.retry("completed")).wait()).tasks.reused).toBe(7);
     expect(asked()).toEqual(["dice", "ticket 1"]);
   });
 });
