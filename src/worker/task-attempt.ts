@@ -70,7 +70,15 @@ export class TaskAttempt implements Caller, TaskStore {
     this.source = { role: task.role, simulated: client.spec.simulated };
     if (stored === undefined) return;
     const [latest, ...parts] = stored.map(splitFirstLine);
-    const account = JSON.parse(latest![0]) as [number, number, Usage, Step[], string?, string[]?, TraceTimes?];
+    const account = JSON.parse(latest![0]) as [
+      number,
+      number,
+      Usage,
+      Step[],
+      string?,
+      string[]?,
+      TraceTimes?,
+    ];
     [this.#earlierMs, this.#requests, , , this.#model, , this.#traceTimes] = account;
     Object.assign(this.#usage, account[2]);
     this.sources = new Set(account[5]);

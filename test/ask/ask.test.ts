@@ -194,6 +194,20 @@ describe("a script that goes wrong", () => {
     expect(project.results()[0]).toContain("provider_error in echo");
     expect(project.results()[0]).not.toContain("secret");
   });
+
+  test("quotes no start of a cell that is too long for its message", async () => {
+    const broken = `await mapRows((row, index) => {
+      throw new Error(index ? "Odd row " + JSON.stringify(row) : "Odd text " + row.text);
+    });
+    throw new Error("Odd first text " + (await readRows())[0].text);`;
+    const project = await askProject({ go: [script(broken), "Done."] });
+    const rows = tickets(2).map(() => ({ text: "a secret\n".repeat(5000) }));
+    await (await (await project.open()).start({ request: "go", rows })).wait();
+
+    for (const start of ["Odd text ", 'Odd row {"text":', "Odd first text "])
+      expect(project.results()[0]).toContain(`${start}[hidden]`);
+    expect(project.results()[0]).not.toContain("secret");
+  });
 });
 
 describe("whatever the model claims, the exit code", () => {

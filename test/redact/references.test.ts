@@ -1,9 +1,11 @@
 import { expect, test } from "vitest";
 import { unwrapperFor } from "../../src/orchestrator/distill/wrapper.ts";
 import { startOf } from "../../src/shared/clip.ts";
+import { describeErrors } from "../../src/shared/schema/problems.ts";
 import { toolResults } from "../ask/scripted-agent.ts";
 import { startEmbeddings } from "../embeddings/endpoint.ts";
 import { createProject, ECHO_ROWS, role, runScript } from "../support/project.ts";
+import { answersOn, read } from "../workspace/rig.ts";
 import { PLACEHOLDER, sentBy } from "./secrets.ts";
 
 const FILES = {
@@ -95,3 +97,19 @@ test.each(["4111 1111 1111 1111", "ann.lee@example.com", "+1 (415) 555-0132", "A
     expect(unwrap(`Hi ${value}`)).toBe(value);
   },
 );
+
+test("the file tools and a repair's message show none of a value or all of it", async () => {
+  const card = "4111 1111 1111 1111";
+  const words = (chars: number) => "word ".repeat(chars / 5);
+  const workspace = {
+    "before.txt": `${words(200)}${card} ${words(90)}needle ${words(500)}`,
+    "after.txt": `${words(200)}needle ${words(180)}${card} ${words(500)}`,
+    "long.txt": `${words(9990)}${card} ${words(500)}`,
+  };
+  const answers = await answersOn(workspace, [[["grep", { pattern: "needle" }], read("/long.txt")]]);
+  expect(answers[0].match(/needle/g)).toHaveLength(2);
+  const repair = describeErrors([
+    { instancePath: "", keyword: "false schema", data: words(70) + card },
+  ] as any);
+  for (const text of [...answers, repair]) expect(text.replaceAll(card, "")).not.toContain("111");
+});

@@ -59,7 +59,9 @@ test("after its orchestrator and its worker are killed, each task is one trace w
   await lapseLocks(project);
   expect((await project.start(["resume", "night"], { env }).exited).code).toBe(0);
 
-  const tasks = Object.values(Object.groupBy(collector.spans, ({ attributes }) => attributes["taskyard.task"]));
+  const tasks = Object.values(
+    Object.groupBy(collector.spans, ({ attributes }) => attributes["taskyard.task"]),
+  );
   for (const spans of tasks) expectOneTrace(spans);
   expect(tasks.map((spans) => spans.map(({ name }) => name.split(" ")[0]).join(" "))).toEqual([
     "wait chat execute_tool chat invoke_agent",

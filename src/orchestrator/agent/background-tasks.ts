@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { startOf } from "../../shared/clip.ts";
 import { cancelRun } from "../../shared/store/runs/control.ts";
 import type { RunView } from "../../shared/store/runs/lease.ts";
 import { RunKeys } from "../../shared/store/runs/run-keys.ts";
@@ -68,7 +69,7 @@ export class BackgroundTasks {
         (await this.#charge({
           id,
           role,
-          description: description.slice(0, DESCRIPTION_CHARS).toWellFormed(),
+          description: startOf(description, DESCRIPTION_CHARS).toWellFormed(),
         }));
       if (!task) return undefined;
       await this.#thread?.saveBackgroundTasks(lease.run.id, this.all);

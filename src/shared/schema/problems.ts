@@ -1,4 +1,5 @@
 import type { ErrorObject } from "ajv";
+import { startOf } from "../clip.ts";
 
 const MAX_PROBLEMS = 8;
 const MAX_ERRORS_READ = 100;
@@ -40,5 +41,5 @@ function ruleOf({ keyword, schema, params, message }: ErrorObject): string {
 }
 
 function cut(text: string, maxChars: number): string {
-  return text.length > maxChars ? `${text.slice(0, maxChars).toWellFormed()}…` : text;
+  return text.length > maxChars ? `${startOf(text, maxChars)}…` : text;
 }

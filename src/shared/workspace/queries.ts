@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { startOf } from "../clip.ts";
 import type { FileView } from "./file-view.ts";
 import { globMatcher } from "./glob.ts";
 import { normalPath, prefixOf } from "./paths.ts";
@@ -39,10 +40,12 @@ function linesOf(text: string): string[] {
   return lines.at(-1) === "" ? lines.slice(0, -1) : lines;
 }
 
+/** Both ends fall between words, since `redact` wouldn't know half of a value. */
 function excerpt(line: string, start: number, chars: number): string {
   if (line.length <= chars) return line;
-  const shown = line.slice(start, start + chars).toWellFormed();
-  return `${start > 0 ? "…" : ""}${shown}… [cut: the line has ${line.length} characters]`;
+  const from = startOf(line, start).length;
+  const shown = startOf(line.slice(from), start - from + chars).toWellFormed();
+  return `${from > 0 ? "…" : ""}${shown}… [cut: the line has ${line.length} characters]`;
 }
 
 /** Lazy, so that a search ends once there is enough to show. */
@@ -64,8 +67,9 @@ export async function* searchFiles(view: FileView, search: Search, cutLines: boo
       const at = line.indexOf(pattern);
       if (at === -1) continue;
       count++;
+      if (mode === "count") continue;
       const shown = cutLines ? excerpt(line, Math.max(0, at - EXCERPT_CHARS / 3), EXCERPT_CHARS) : line;
-      if (mode === "content") yield `${file.path}:${index + 1}: ${shown}`;
+      yield `${file.path}:${index + 1}: ${shown}`;
     }
     if (mode === "count") yield `${file.path}: ${count}`;
   }
