@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import type { Run } from "../../src/index.ts";
 import { runScript } from "../../src/testing/index.ts";
 import { blockWith } from "../docs/pages.ts";
 import { serveHere } from "../server/serve.ts";
@@ -134,4 +135,31 @@ test("the manual's test passes on the manual's script", async () => {
   const AsyncFunction = async function () {}.constructor as FunctionConstructor;
   const tasks = await AsyncFunction("assert", "runScript", `${code}return tasks;`)(assert, runScript);
   expect(tasks[0].description).toBe("Classify.\nProduct: Acme\nIt crashes");
+});
+
+test("a retry asks again only for the answers that its Zod refinements reject", async () => {
+  const answers = { a: ["good"], b: ["bad", "bad", "good"] };
+  const project = await createProject({
+    model: (request) => JSON.stringify({ word: answers[request.user as "a" | "b"].shift() }),
+  });
+  const scriptWith = (rule: string) => `import { z } from "zod";
+    const responseSchema = z.object({ word: z.string().refine((word) => ${rule}) });
+    await mapRows(async ({ text }) => (await task({ description: text, subagentType: "echo", responseSchema })).word);`;
+  const yard = await project.open();
+  const outcomes = async (starting: Promise<Run>) => {
+    const run = await starting;
+    await run.wait();
+    const rows = await Array.fromAsync(run.results());
+    const words = rows.map((row) => ("result" in row ? row.result : `${row.error.code}:${row.error.line}`));
+    return [...words, project.provider.requests.length];
+  };
+  const rows = [{ text: "a" }, { text: "b" }];
+  const script = scriptWith('word === "good"');
+
+  expect(await outcomes(yard.start({ id: "1", script, rows }))).toEqual(["good", "invalid_output:3", 2]);
+  expect(await outcomes(yard.retry("1", { script: scriptWith("true") }))).toEqual(["good", "bad", 2]);
+  expect(await outcomes(yard.retry("1", { id: "2" }))).toEqual(["good", "invalid_output:3", 3]);
+  expect(await outcomes(yard.retry("2", { id: "3" }))).toEqual(["good", "good", 4]);
+  expect(await outcomes(yard.start({ script, rows, reuse: "3" }))).toEqual(["good", "good", 4]);
+  expect((await (await yard.run("3")).inspect.row(2))!.tasks.at(-1)).toMatchObject({ status: "succeeded" });
 });

@@ -95,7 +95,7 @@ export class ScriptIsolate {
       case "reach":
         return this.#call(this.#guest.setCapabilities, [delivery.reach], COPY);
       case "resolve":
-        return this.#call(this.#guest.resolve, [timeMs, delivery.seq, delivery.value]);
+        return this.#call(this.#guest.resolve, [timeMs, delivery.seq, delivery.value, delivery.isReused]);
       case "reject":
         return this.#call(this.#guest.reject, [timeMs, delivery.seq, delivery.error], COPY);
       case "rows":

@@ -53,7 +53,7 @@ export type Delivery =
   /** Between scripts, for those of a thread's other turns. No other call to `deliver` may be under way. */
   | { type: "reach"; timeMs: number; reach: Capabilities }
   /** Settles a task, a tool call or a search, or fires a timer. */
-  | { type: "resolve"; timeMs: number; seq: number; value: JsonText }
+  | { type: "resolve"; timeMs: number; seq: number; value: JsonText; isReused?: true }
   | { type: "reject"; timeMs: number; seq: number; error: ErrorRecord }
   /** Rows for a `mapRows` or `readRows` call, in order. `last` comes with the end of the input. */
   | { type: "rows"; timeMs: number; seq: number; start: number; rows: JsonText[]; last: boolean };

@@ -8,6 +8,7 @@ import type { Delivery } from "../sandbox/protocol.ts";
 import type { RowRange } from "./row-feed.ts";
 
 function outcomeDelivery({ kind, seq, timeMs, payload }: Entry): Delivery {
+  if (kind === "reused") return { type: "resolve", timeMs, seq, value: payload, isReused: true };
   return kind === "failed" || kind === "toolFailed" || kind === "searchFailed"
     ? { type: "reject", timeMs, seq, error: JSON.parse(payload) as ErrorRecord }
     : { type: "resolve", timeMs, seq, value: payload };

@@ -68,7 +68,8 @@ export function start(
   begin(firstSeq, () => run(share, earlierValue, rowContext));
 }
 
-export function resolve(timeMs: number, seq: number, value: JsonText): void {
+export function resolve(timeMs: number, seq: number, value: JsonText, isReused = false): void {
+  script.isAnswerReused = isReused;
   if (calls.has(seq)) noteData(value);
   close(timeMs, seq)?.resolve?.(value);
 }

@@ -23,6 +23,8 @@ export const calls = new Map<number, Call>();
 export const script = {
   isRunning: false,
   isFormat1: false,
+  /** Whether the answer that is being delivered is an earlier run's. */
+  isAnswerReused: false,
   nextSeq: 0,
   toolCalls: 0,
   mapCalls: 0,

@@ -1,11 +1,12 @@
 import type { JsonText } from "../../../shared/json.ts";
 import { LIMITS } from "../../../shared/limits.ts";
+import type { AttachmentRef } from "../../../shared/tasks/attachment.ts";
 import { attachmentsFrom } from "./attachments.ts";
 import { checkDescription } from "./columns.ts";
 import { checkConversions } from "./conversions.ts";
 import { inspect } from "./inspect.ts";
 import { post } from "./outbox.ts";
-import { currentRow } from "./row-context.ts";
+import { currentRow, rowContext } from "./row-context.ts";
 import { reach, request, script } from "./script.ts";
 import { toJson } from "./to-json.ts";
 import { kindOf, listOf, quoted, unknownRole } from "./wording.ts";
@@ -67,6 +68,16 @@ export function createTask(checkSchema: SchemaCheck): (options: unknown) => Prom
     if (attachments) countChars(stringify(attachments).length);
     const label = labelFrom(given.label);
     const schema = either(given.responseSchema, given.response_schema, "responseSchema and response_schema");
+    return ask(role, description, label, attachments, schema);
+  }
+
+  function ask(
+    role: string,
+    description: string,
+    label: string | undefined,
+    attachments: AttachmentRef[] | undefined,
+    schema: unknown,
+  ): Promise<unknown> {
     const zod = isZod(schema) ? schema : undefined;
     const schemaSlot =
       schema === undefined || !script.isRunning ? undefined : slotOf(zod ? jsonSchemaOf(zod) : schema);
@@ -75,7 +86,16 @@ export function createTask(checkSchema: SchemaCheck): (options: unknown) => Prom
     if (!script.isFormat1) script.nextSeq ||= 1;
     return request(
       (seq) => ({ type: "task", seq, row, role, description, label, attachments, schemaSlot }),
-      zod && ((answer) => parseAnswer(zod, parse(answer), role)),
+      zod &&
+        rowContext.callback((answer: JsonText) => {
+          try {
+            return parseAnswer(zod, parse(answer), role);
+          } catch (error) {
+            // Reuse goes by the JSON Schema alone, so it also brings answers that a refinement rejects.
+            if (script.isAnswerReused) return ask(role, description, label, attachments, schema);
+            throw error;
+          }
+        }),
     );
   }
 
