@@ -32,7 +32,7 @@ const SECRET_NAME = /^\.|^taskyard\.config\.|^(secret|credential)s?\./i;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----(\s|\\n)+[\w+/]{40}/;
 const SECRET = "it may hold secrets, and what a script imports is stored with the run";
 
-export const TOO_LONG = `the script and its imports are longer than the limit of ${LIMITS.scriptChars.toLocaleString("en-US")} characters. Pass data with --input`;
+export const TOO_LONG = `the script and its imports are longer than the limit of ${LIMITS.scriptChars.toLocaleString("en-US")} characters. Give data as the run's input`;
 
 /** The files of one script. Each refusal is a `UsageError` with the reason alone. */
 export class ProjectFiles {

@@ -14,7 +14,9 @@ export async function readTextFile(path: string, what: string): Promise<string> 
       text += chunk;
       if (text.length > LIMITS.scriptChars) {
         const limit = LIMITS.scriptChars.toLocaleString("en-US");
-        throw new ContentError(`it is longer than the limit of ${limit} characters. Pass data with --input.`);
+        throw new ContentError(
+          `it is longer than the limit of ${limit} characters. Give data as the run's input.`,
+        );
       }
     }
   } catch (error) {

@@ -58,7 +58,8 @@ export interface DecisionReceipt {
 
 export class ApprovalNotFoundError extends UsageError {
   constructor(id: string) {
-    super(`There is no approval "${id}", or its task or run has ended. "taskyard approvals" lists them.`);
+    const problem = `There is no approval "${id}", or its task or run has ended.`;
+    super(`${problem} "taskyard approvals" lists them.`, { fault: { problem } });
   }
 }
 

@@ -1,4 +1,4 @@
-import { UsageError } from "../shared/errors.ts";
+import { faultError, UsageError } from "../shared/errors.ts";
 import { askToCancel, hasUncollected } from "../shared/store/runs/batches/batch-records.ts";
 import type { RunKeys } from "../shared/store/runs/run-keys.ts";
 import { isUnfinished, readState, readStatus } from "../shared/store/runs/run-state.ts";
@@ -6,8 +6,9 @@ import { isUnfinished, readState, readStatus } from "../shared/store/runs/run-st
 /** Refuses to go past a run whose batches are still to be read. `harm` says what would come of it. */
 export async function checkCollected(run: RunKeys, harm: string): Promise<void> {
   if (!isUnfinished(await readStatus(run)) || !(await hasUncollected(run))) return;
-  throw new UsageError(
-    `Run "${run.id}" has batches to collect. ${harm}. First use "taskyard resume ${run.id}", or "taskyard cancel ${run.id}", which keeps what they have finished.`,
+  throw faultError(
+    { problem: `Run "${run.id}" has batches to collect. ${harm}.` },
+    `First use "taskyard resume ${run.id}", or "taskyard cancel ${run.id}", which keeps what they have finished.`,
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Config } from "../shared/config/resolve.ts";
-import { messageOf, UsageError } from "../shared/errors.ts";
+import { faultError, messageOf } from "../shared/errors.ts";
 import { DemandReader } from "../shared/store/fleet/demand.ts";
 import { needsOf, queueNameOf } from "../shared/store/fleet/queues.ts";
 import { cancelRun, deleteRun } from "../shared/store/runs/control.ts";
@@ -20,7 +20,10 @@ export async function removeRun(listed: ListedRun): Promise<void> {
 async function removeKeys({ run, spec }: ListedRun): Promise<void> {
   const status = await readStatus(run);
   if (isActive(status))
-    throw new UsageError(`Run "${run.id}" is ${status}. Stop it first with "taskyard cancel ${run.id}".`);
+    throw faultError(
+      { problem: `Run "${run.id}" is ${status}.` },
+      `Stop it first with "taskyard cancel ${run.id}".`,
+    );
   if (spec.batch) await checkCollected(run, "They would be left at the provider");
   // A paused run must not be resumed while it is being deleted.
   await cancelRun(run, spec);

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ResultSource } from "../files/result-source.ts";
 import type { OutputFormat } from "../files/write-results.ts";
 import { checked } from "../shared/config/check.ts";
-import { UsageError } from "../shared/errors.ts";
+import { faultError, UsageError } from "../shared/errors.ts";
 import type { Json } from "../shared/json.ts";
 import { readClosedTasks } from "../shared/store/runs/tasks/closed-tasks.ts";
 import { cancelRun, pauseRun } from "../shared/store/runs/control.ts";
@@ -302,8 +302,9 @@ export class Run {
     const { result, status } = await readState(this.#keys);
     const value = (await readScriptResult(this.#keys)) ?? result;
     if (value !== null) return { kind: "value", value: JSON.parse(value) as Json };
-    throw new UsageError(
-      `Run "${this.id}" is ${status}, with ${lacking} to export. For its tasks' answers, use "taskyard export ${this.id} --tasks".`,
+    throw faultError(
+      { problem: `Run "${this.id}" is ${status}, with ${lacking} to export.` },
+      `For its tasks' answers, use "taskyard export ${this.id} --tasks".`,
     );
   }
 

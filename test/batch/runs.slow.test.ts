@@ -139,9 +139,9 @@ test("a batch that fails as a whole pauses the run, which can be finished live",
   const yard = await project.open();
   const { run, reason } = await runScript(yard, ECHO_ROWS, batch(20));
   expect(reason).toBe("config");
-  expect((await run.report()).notices[0]).toMatch(
-    /not of a batch type.*models\.main\.batchDeployment.*--no-batch/,
-  );
+  const { stdout, stderr } = await project.command("show", run.id);
+  expect(stdout).toMatch(/not of a batch type.*models\.main\.batchDeployment/);
+  expect(stderr).toContain("--no-batch");
 
   await (await yard.resume(run.id, { batch: false })).wait();
   expect(await resultsOf(run)).toEqual(echoes(20));

@@ -54,6 +54,6 @@ test("a parameter that wasn't given is undefined, and never reaches a descriptio
   const script = `[params, params.other === undefined, await ${ask('`${params.tone ?? "dry"} ${params.team}`')}]`;
   expect((await runScript({ ...options, script })).result).toEqual([{ team: "a" }, true, "dry a"]);
   await expect(runScript({ ...options, script: `await ${ask("`For ${params.taem}`")}` })).rejects.toThrow(
-    'no parameter "taem". Pass --param taem=VALUE. Its parameters are: "team"',
+    'no parameter "taem". Its parameters are: "team"',
   );
 });

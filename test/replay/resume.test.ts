@@ -65,7 +65,7 @@ test.for([
     expect(await (await yard.resume("night")).wait()).toMatchObject({
       status: "failed",
       result: null,
-      error: { name: "ReplayMismatchError", message: expect.stringContaining("taskyard retry night") },
+      error: { name: "ReplayMismatchError", message: expect.stringContaining("A retry of night") },
     });
     expect(asked()).toEqual(askedBefore);
   },

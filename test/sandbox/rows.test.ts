@@ -45,7 +45,7 @@ test("readRows joins the chunks", async () => {
 });
 
 test.each(["mapRows(() => 1)", "readRows()"])("%s says so when the run has no input", async (call) => {
-  expect((await errorOf(`await ${call}`)).message).toContain("this run has no input, pass --input");
+  expect((await errorOf(`await ${call}`)).message).toContain("this run has no input");
 });
 
 test("an empty input has no rows", async () => {

@@ -5,6 +5,7 @@ import { EXIT } from "../exit-code.ts";
 import { openTaskyard, type ProjectFlags } from "../open.ts";
 import { print, printJson, say } from "../terminal.ts";
 import { resultText } from "../../display/outcome-text.ts";
+import { nextSteps } from "../view/next-step.ts";
 import { rowText } from "../view/row.ts";
 import { summaryText } from "../view/summary.ts";
 import { taskText } from "../view/task.ts";
@@ -48,6 +49,7 @@ async function showRun(run: Run, json?: boolean): Promise<void> {
   print([summaryText(report), ...lines].join("\n"));
   if (report.summary.status === "completed" || report.summary.result !== null)
     print(`Result: ${resultText(report.summary.result)}`);
+  if (report.summary.status === "paused") for (const line of nextSteps(report)) say(line);
 }
 
 export async function action(id: string, flags: ShowFlags): Promise<number> {

@@ -1,8 +1,19 @@
 import { existsSync } from "node:fs";
 import type { RunReport } from "../../index.ts";
-import { commandLine } from "../command-name.ts";
+import { asStarted, commandLine } from "../command-name.ts";
 import { EXIT, exitCodeOf } from "../exit-code.ts";
 import { shellWord } from "../terminal.ts";
+
+// What is stored with a run names no command or flag, since the page and the API show it too. They are added here.
+
+const TO_DECIDE =
+  '"taskyard approvals" lists the calls that are still held; "taskyard approve ID" and "taskyard reject ID" decide.';
+
+/** By the code of the script's error. */
+const MISSING_FLAGS = new Map([
+  ["no_input", "To give it rows, add --input FILE."],
+  ["no_parameter", "To give it the parameter, add --param NAME=VALUE."],
+]);
 
 function commandWithOut(words: string[], out: string | undefined): string {
   return commandLine([...words, ...(out ? ["--out", out] : [])].map(shellWord).join(" "));
@@ -14,7 +25,7 @@ export function resumeCommand(id: string, out?: string): string {
 
 function afterPause(report: RunReport, out?: string): string[] {
   const {
-    summary: { id, reason },
+    summary: { id, reason, batches },
     capReached,
   } = report;
   if (reason === "failures")
@@ -22,9 +33,14 @@ function afterPause(report: RunReport, out?: string): string[] {
   const resume = `To continue: ${resumeCommand(id, out)}`;
   if (reason === "budget")
     return [`${resume} ${capReached === "maxTasks" ? "--max-tasks N" : "--max-cost USD"}`];
+  if (reason === "approval") return [asStarted(TO_DECIDE), resume];
   if (reason !== "config") return [resume];
   const retry = commandWithOut(["retry", id], out);
-  return [resume, `That takes a new key or address. For a new model name or other setting: ${retry}`];
+  return [
+    resume,
+    `That takes a new key or address. For a new model name or other setting: ${retry}`,
+    ...(batches ? ["To finish the run live, resume it with --no-batch."] : []),
+  ];
 }
 
 function afterFailure({ summary, failures, scriptName }: RunReport, out?: string): string[] {
@@ -50,7 +66,7 @@ function paidAnswers({ summary: { id, status, tasks } }: RunReport): string[] {
 export function nextSteps(report: RunReport, out?: string): string[] {
   const code = exitCodeOf(report.summary);
   if (code === EXIT.ok) return [];
-  return code === EXIT.paused || code === EXIT.interrupted
-    ? afterPause(report, out)
-    : [...afterFailure(report, out), ...paidAnswers(report)];
+  if (code === EXIT.paused || code === EXIT.interrupted) return afterPause(report, out);
+  const missingFlag = MISSING_FLAGS.get(report.summary.error?.code ?? "");
+  return [...(missingFlag ? [missingFlag] : []), ...afterFailure(report, out), ...paidAnswers(report)];
 }

@@ -1,5 +1,5 @@
 import { ERASED_INPUT } from "../../shared/erased.ts";
-import { messageOf, UsageError } from "../../shared/errors.ts";
+import { faultError, messageOf, UsageError } from "../../shared/errors.ts";
 import type { JsonText } from "../../shared/json.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { pageRows, readLabelledInput, readSourceRows } from "../../shared/store/runs/script/rows.ts";
@@ -107,10 +107,14 @@ class RowWriter {
 /** Refuses a choice that would silently do nothing. */
 export function checkInputChoice({ rows, limit, random, seed, labels }: InputChoice & { rows?: Rows }): void {
   if (random && limit === undefined)
-    throw new UsageError("--random needs the sample's size. Add --limit ROWS.");
+    throw faultError({ field: "limit", problem: "A random sample needs a size." }, "Add --limit ROWS.");
   if (seed !== undefined && !random)
-    throw new UsageError("--seed chooses among random samples. Add --random.");
-  if (labels && !rows) throw new UsageError("--label names a column of the input. Add --input FILE.");
+    throw faultError({ field: "random", problem: "A seed chooses among random samples." }, "Add --random.");
+  if (labels && !rows)
+    throw faultError(
+      { field: "labels", problem: "A label names a column, and there is no input." },
+      "Add --input FILE.",
+    );
 }
 
 /**

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { Orchestrator } from "../../orchestrator/orchestrator.ts";
-import { UsageError } from "../../shared/errors.ts";
+import { faultError } from "../../shared/errors.ts";
 import { setBatching } from "../../shared/store/runs/batches/batch-records.ts";
 import { resumeRun } from "../../shared/store/runs/control.ts";
 import { readMembers } from "../../shared/store/fleet/members.ts";
@@ -57,8 +57,9 @@ export class RunDriver {
     options.signal?.throwIfAborted();
     const [spec, { status, budget: before }] = await Promise.all([readSpec(keys), readState(keys)]);
     if (options.batch && !spec.batch)
-      throw new UsageError(
-        `Run "${keys.id}" began without batches. Use "taskyard retry ${keys.id} --batch".`,
+      throw faultError(
+        { problem: `Run "${keys.id}" began without batches.` },
+        `Use "taskyard retry ${keys.id} --batch".`,
       );
     const budget = mergeBudgets(before, options.budget);
     const roles = spec.ask ? [...spec.roles, spec.ask.agent] : spec.roles;

@@ -1,5 +1,5 @@
 import { fieldValue, WHOLE_RESULT } from "../../quality/fields.ts";
-import { UsageError } from "../../shared/errors.ts";
+import { faultError, UsageError } from "../../shared/errors.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import type { RunKeys } from "../../shared/store/runs/run-keys.ts";
 import { readAllReviews } from "../../shared/store/runs/script/reviews.ts";
@@ -18,8 +18,9 @@ export async function labelledRows(run: RunKeys, chosen: true | string[]): Promi
     .filter(({ row }) => row > 0)
     .toSorted((a, b) => a.row - b.row);
   if (reviews.length === 0)
-    throw new UsageError(
-      `No row of run "${run.id}" has been reviewed. Start with "taskyard review ${run.id}".`,
+    throw faultError(
+      { problem: `No row of run "${run.id}" has been reviewed.` },
+      `Start with "taskyard review ${run.id}".`,
     );
   if (chosen !== true) for (const field of chosen) await exampleOf(run, field);
   const fields =

@@ -28,7 +28,7 @@ export function visibleLabelWarnings({ run, input }: AnsweredRun, labels: Label[
     .filter((column) => input.columns.includes(column))
     .map(
       (column) =>
-        `The script of run "${run.id}" could see the column "${column}", so the answers may have been copied from it. To hide it, give --label when you start the run.`,
+        `The script of run "${run.id}" could see the column "${column}", so the answers may have been copied from it. To hide it, name it as a label when you start the run.`,
     );
 }
 

@@ -1,6 +1,6 @@
 import { fieldValue } from "../../quality/fields.ts";
 import { type FieldScore, FieldScorer } from "../../quality/score.ts";
-import { UsageError } from "../../shared/errors.ts";
+import { faultError, UsageError } from "../../shared/errors.ts";
 import type { Json, JsonObject } from "../../shared/json.ts";
 import type { RunKeys } from "../../shared/store/runs/run-keys.ts";
 import type { Labels, PinnedRun } from "../../shared/store/runs/run-spec.ts";
@@ -36,8 +36,9 @@ export async function scoreRun(run: RunKeys, spec: PinnedRun, options: ScoreOpti
   const labels = labelsFor([answered.input], options.labels);
   const estimate = await readEstimate(run, spec);
   if (labels.length === 0 && !estimate) {
-    throw new UsageError(
-      `Run "${run.id}" has no labels. Name the column that holds the right answers, with --label FIELD=COLUMN, or check some rows with "taskyard review ${run.id} --random".`,
+    throw faultError(
+      { problem: `Run "${run.id}" has no labels.` },
+      `Name the column that holds the right answers, with --label FIELD=COLUMN, or check some rows with "taskyard review ${run.id} --random".`,
     );
   }
   const survey = await FieldSurvey.of(

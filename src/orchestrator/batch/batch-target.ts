@@ -92,6 +92,6 @@ function refusalPause(model: string, detail: string, endpoint: Endpoint): Pause 
   const setting = dialectOf(endpoint).name === "azure" && !endpoint.batchDeployment ? "batchDeployment" : "";
   return {
     reason: "config",
-    message: `A batch for model "${model}" did not go through (${detail}). Check ${settingName(setting, endpoint)}, and resume. Or add --no-batch to finish the run live.`,
+    message: `A batch for model "${model}" did not go through (${detail}). Check ${settingName(setting, endpoint)}, and resume.`,
   };
 }

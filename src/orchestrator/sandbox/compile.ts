@@ -70,7 +70,7 @@ export function compileScript(source: string): CompiledScript {
 
 function parseAllowed(code: string): ParsedScript {
   if (code.length > LIMITS.scriptChars) {
-    const problem = `the script has ${code.length} characters, and the limit is ${LIMITS.scriptChars}. Pass data with --input.`;
+    const problem = `the script has ${code.length} characters, and the limit is ${LIMITS.scriptChars}. Give data as the run's input.`;
     throw ScriptError.at(code, LIMITS.scriptChars, problem);
   }
   const script = parseScript(code);

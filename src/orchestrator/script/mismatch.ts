@@ -5,7 +5,7 @@ export class ReplayMismatchError extends Error {
   constructor(runId: string, seq: number) {
     super(
       `On replay, call ${seq} of the script differed from the one in the journal, so the run was stopped before any task got ` +
-        `another's answer. "taskyard retry ${runId}" runs it again, and reuses every answer that still matches.`,
+        `another's answer. A retry of ${runId} runs it again, and reuses every answer that still matches.`,
     );
   }
 }

@@ -15,6 +15,6 @@ export function taskCapPause(maxTasks: number): Pause {
   return {
     reason: "budget",
     cap: "maxTasks",
-    message: `The run reached its cap of ${cap} tasks and timers. Raise it with --max-tasks.`,
+    message: `The run reached its cap of ${cap} tasks and timers. Resume it with a higher cap.`,
   };
 }

@@ -32,7 +32,7 @@ export function readRequest(
 ): SearchRequest {
   const given = JSON.parse(args) as { index?: unknown; options?: unknown };
   const caller = `${name}()`;
-  if (!input) throw new UsageError(`${caller}: this run has no input, pass --input FILE.`);
+  if (!input) throw new UsageError(`${caller}: this run has no input. Start it with some rows.`);
   if (name === "indexRows") {
     const { columns = input.columns } = checked(indexRowsSchema, given.options, caller);
     if (input.rows > 0) for (const column of columns) checkColumn(column, input);

@@ -64,7 +64,7 @@ export function billingPause(model: string, detail: string, endpoint?: Endpoint)
 }
 
 export function costCapPause(maxCostUsd: number): AttemptOutcome {
-  const message = `The run reached its cost cap of $${maxCostUsd}. Raise it with --max-cost.`;
+  const message = `The run reached its cost cap of $${maxCostUsd}. Resume it with a higher cap.`;
   return { type: "pause", pause: { reason: "budget", cap: "maxCostUsd", message } };
 }
 

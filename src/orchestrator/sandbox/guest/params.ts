@@ -6,7 +6,9 @@ export function createParams(given: Record<string, string>): object {
   const names = Object.keys(given);
   const others = names.length > 0 ? ` Its parameters are: ${listOf(names)}.` : "";
   const mistake = (name: string): Error =>
-    new ReferenceError(`The run has no parameter ${quoted(name)}. Pass --param ${name}=VALUE.${others}`);
+    Object.assign(new ReferenceError(`The run has no parameter ${quoted(name)}.${others}`), {
+      code: "no_parameter",
+    });
   const prototype = new Proxy(
     {},
     {

@@ -15,7 +15,10 @@ interface RowCounts {
 }
 
 function requireInput(caller: string): void {
-  if (!reach.columns) throw new Error(`${caller}(): this run has no input, pass --input FILE.`);
+  if (!reach.columns)
+    throw Object.assign(new Error(`${caller}(): this run has no input. Start it with some rows.`), {
+      code: "no_input",
+    });
 }
 
 export async function mapRows(fn: unknown): Promise<RowCounts> {

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { cost, excerpt, number, plural } from "../../../../display/figures.ts";
-import { inPageTerms } from "../../../../display/page-terms.ts";
 import type { DeliveryReport, WorkflowStatus } from "../../../../index.ts";
 import { type Query, runLink, withQuery } from "../address.ts";
 import { post } from "../api/request.ts";
@@ -162,7 +161,7 @@ function Workflow(props: WorkflowProps): VNode {
           )}
         </div>
       </header>
-      {paused && <Notice>{inPageTerms(paused.problem ?? paused.message)}</Notice>}
+      {paused && <Notice>{paused.problem ?? paused.message}</Notice>}
       {lastPoll?.error && <Notice>The last poll failed: {lastPoll.error}</Notice>}
       <Figures status={status} />
       {failedCount(status) > 0 && <Failures {...props} />}

@@ -42,10 +42,9 @@ export class ThreadBusyError extends UsageError {
   readonly runId: string;
 
   constructor(thread: string, runId: string, status: string) {
-    super(
-      `Thread "${thread}" has one turn at a time, and run "${runId}" is ${status}. ` +
-        `See it through with "taskyard resume ${runId}", or end it with "taskyard cancel ${runId}".`,
-    );
+    const problem = `Thread "${thread}" has one turn at a time, and run "${runId}" is ${status}.`;
+    const advice = `See it through with "taskyard resume ${runId}", or end it with "taskyard cancel ${runId}".`;
+    super(`${problem} ${advice}`, { fault: { problem } });
     this.runId = runId;
   }
 }

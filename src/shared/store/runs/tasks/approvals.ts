@@ -109,10 +109,7 @@ export async function attendApprovals(run: RunKeys, forMs: number): Promise<void
 
 /** Redis ignores it if a decision has been made since these counts, or while someone is at a prompt. */
 export function approvalPause({ decided }: Counts): Pause & { decided: number } {
-  const message =
-    'Tool calls were held for approval. "taskyard approvals" lists those that still are; ' +
-    '"taskyard approve ID" and "taskyard reject ID" decide.';
-  return { reason: "approval", message, decided };
+  return { reason: "approval", message: "Tool calls were held for approval.", decided };
 }
 
 function decodeApproval(run: RunKeys, key: string, text: string): PendingApproval {

@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { excerpt, plural } from "../../../../../display/figures.ts";
-import { inPageTerms } from "../../../../../display/page-terms.ts";
 import { placeOf } from "../../../../../display/outcome-text.ts";
 import type { FailureGroup, RunReport } from "../../../../../index.ts";
 import { runLink, withQuery } from "../../address.ts";
@@ -39,7 +38,7 @@ function Cause({ group, report }: { group: FailureGroup; report: RunReport }): V
       <p class="text muted">
         {placeOf(error, report.scriptName)}
         {varied && "Various messages, such as: "}
-        {excerpt(inPageTerms(error.message), CAUSE_CHARS)}
+        {excerpt(error.message, CAUSE_CHARS)}
       </p>
     </li>
   );

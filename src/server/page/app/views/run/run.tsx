@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { excerpt } from "../../../../../display/figures.ts";
 import { placeOf } from "../../../../../display/outcome-text.ts";
-import { inPageTerms } from "../../../../../display/page-terms.ts";
 import type { RunReport } from "../../../../../index.ts";
 import { type Address, type Query, runLink } from "../../address.ts";
 import { useReport } from "../../hooks/use-report.ts";
@@ -47,10 +46,10 @@ function Notices({ summary: { error, reason }, notices, scriptName, roles }: Run
       {error && (
         <Notice tone="bad">
           {placeOf(error, scriptName)}
-          {error.name}: {inPageTerms(error.message)}
+          {error.name}: {error.message}
         </Notice>
       )}
-      {reason !== "approval" && notices.map((notice) => <Notice key={notice}>{inPageTerms(notice)}</Notice>)}
+      {reason !== "approval" && notices.map((notice) => <Notice key={notice}>{notice}</Notice>)}
       {held && (
         <Notice>
           Tool calls are waiting for a decision. <a href="#/approvals">Open the approvals</a>
