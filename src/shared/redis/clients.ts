@@ -2,7 +2,7 @@ import type { ConnectionOptions } from "node:tls";
 import type { Redis, RedisOptions } from "ioredis";
 import { RetryingCluster } from "./retrying-cluster.ts";
 import { type Host, type RedisUrl, tlsFor } from "./redis-url.ts";
-import { ResendingRedis } from "./resending-redis.ts";
+import { CorkingRedis } from "./corking-redis.ts";
 
 export type Connection = Redis | RetryingCluster;
 
@@ -31,12 +31,12 @@ const accessOf = ({ login, tls }: RedisUrl): RedisUrl["login"] & { tls?: Connect
 const isDemoted = ({ message }: Error): boolean => /\b(READONLY|UNBLOCKED)\b/.test(message);
 
 export function socketClient(path: string): Redis {
-  return new ResendingRedis({ ...OPTIONS, path });
+  return new CorkingRedis({ ...OPTIONS, path });
 }
 
 /** After a managed service's failover the same name leads to the new master, so a demoted one is left. */
 export function hostClient(url: RedisUrl, host: Host): Redis {
-  return new ResendingRedis({
+  return new CorkingRedis({
     ...OPTIONS,
     ...url.login,
     ...host,
@@ -50,7 +50,7 @@ export function hostClient(url: RedisUrl, host: Host): Redis {
 
 export function sentinelClient(url: RedisUrl, sentinel: NonNullable<RedisUrl["sentinel"]>): Redis {
   const access = accessOf(url);
-  return new ResendingRedis({
+  return new CorkingRedis({
     ...OPTIONS,
     ...access,
     db: url.db,

@@ -7,6 +7,8 @@ export interface LuaScript {
   /** With its folder, since two folders may have scripts of one name. */
   name: string;
   url: URL;
+  /** Lua from elsewhere that the file calls. */
+  prelude?: string;
 }
 
 /** The script `NAME.lua` beside the calling module. */

@@ -1,8 +1,6 @@
 import { Cluster, type ClusterOptions, type Redis } from "ioredis";
 import { type Host, tlsFor } from "./redis-url.ts";
 
-type Sending = Parameters<Cluster["sendCommand"]>;
-type Command = Sending[0] & { inTransaction?: boolean; pipelineIndex?: number };
 type Options = NonNullable<ConstructorParameters<typeof Cluster<"legacy">>[1]>;
 type Refreshed = Parameters<Cluster["refreshSlotsCache"]>[0];
 
@@ -22,9 +20,8 @@ const OPTIONS = {
 } satisfies ClusterOptions;
 
 /**
- * A Cluster client in which each command finds its own way, and waits for as long as its slot has no master.
- * ioredis's pipelines go to one node, by a first argument that for a script is no key, and fail as a whole. So there
- * are none here, and one turn's commands share a write to each node instead.
+ * A Cluster client in which a command waits for as long as its slot has no master. One turn's commands share a write to
+ * each node. Don't use a pipeline with it: that goes to one node, and fails as a whole.
  *
  * It emits "away" when a command is kept waiting, and "back" once none is.
  */
@@ -61,11 +58,9 @@ export class RetryingCluster extends Cluster {
       this.#starts,
     )) as Cluster["duplicate"];
 
-  override sendCommand(command: Command, pipeline?: Sending[1], node?: Sending[2]): unknown {
-    if (command.inTransaction || command.name === "exec") return super.sendCommand(command, pipeline, node);
-    command.pipelineIndex = undefined;
+  override sendCommand(...sending: Parameters<Cluster["sendCommand"]>): unknown {
     this.#corkForThisTurn();
-    return super.sendCommand(command);
+    return super.sendCommand(...sending);
   }
 
   #corkForThisTurn(): void {

@@ -68,10 +68,10 @@ export class Store {
   }
 
   /** A script's keys must share a hash tag. */
-  script<Reply>({ name, url }: LuaScript, keys: string[], values: Argument[]): Promise<Reply> {
+  script<Reply>({ name, url, prelude = "" }: LuaScript, keys: string[], values: Argument[]): Promise<Reply> {
     const command = `taskyard:${name}`;
     const commands = this.redis as unknown as Record<string, ScriptCommand>;
-    if (!(command in commands)) this.redis.defineCommand(command, { lua: luaSource(url) });
+    if (!(command in commands)) this.redis.defineCommand(command, { lua: prelude + luaSource(url) });
     const declared = declaredKeys(this.redis, keys);
     return this.write(() => commands[command]!(declared.length, [...declared, ...values]) as Promise<Reply>);
   }

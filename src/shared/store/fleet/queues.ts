@@ -1,4 +1,5 @@
-import { type JobJson, Queue, type QueueOptions } from "bullmq";
+import { Queue, type QueueOptions } from "bullmq";
+import { addStandardJob } from "bullmq/dist/esm/scripts/addStandardJob-9.js";
 import { Batcher } from "../../batcher.ts";
 import type { PinnedRole } from "../../config/roles.ts";
 import { digest } from "../../tasks/fingerprint.ts";
@@ -7,6 +8,14 @@ import type { TaskRef } from "../runs/tasks/open-tasks.ts";
 import type { RunSpec } from "../runs/run-spec.ts";
 import type { Store } from "../store.ts";
 
+/** BullMQ sends a command for each job, which costs more than adding it does. So its script runs in a loop of ours. */
+const ADD_JOBS_SCRIPT = {
+  ...luaScript(import.meta, "add-jobs"),
+  prelude: `local function addStandardJob(ARGV)\n${addStandardJob.content}\nend\n`,
+};
+const ADD_JOBS_KEYS = ["wait", "paused", "meta", "id", "completed", "delayed", "active", "events", "marker"];
+/** Redis does nothing else while a script runs. */
+const JOBS_PER_CALL = 250;
 const PURGE_JOBS_SCRIPT = luaScript(import.meta, "purge-jobs");
 const DROP_QUEUE_SCRIPT = luaScript(import.meta, "drop-queue");
 
@@ -61,12 +70,6 @@ function jobIdStart(runId: string): string {
 
 function jobIdOf(runId: string, { seq, fingerprint }: TaskRef): string {
   return `${jobIdStart(runId)}${seq}~${fingerprint}`;
-}
-
-/** `addBulk` would repeat the id in the options, and Redis keeps a job with so long a value in a costlier form. */
-function newJob(id: string, name: string, atFront: boolean): { jobId: string; job: JobJson } {
-  const opts = { removeOnComplete: true, lifo: atFront || undefined };
-  return { jobId: id, job: { id, name, data: "{}", opts, timestamp: Date.now() } as JobJson };
 }
 
 export function parseJobId(jobId: string): JobRef {
@@ -141,10 +144,17 @@ export class Queues {
     tasks: TaskRef[],
     atFront: (task: TaskRef) => boolean,
   ): Promise<void> {
-    const adding = [...Map.groupBy(tasks, (task) => task.role)].map(([role, ofRole]) => {
-      const jobs = ofRole.map((task) => newJob(jobIdOf(runId, task), role, atFront(task)));
-      return this.#store.write(() => this.#queueOf(spec, role).backend.addJobs(jobs));
-    });
+    const adding: Promise<unknown>[] = [];
+    for (const [role, ofRole] of Map.groupBy(tasks, (task) => task.role)) {
+      const queue = this.#queueOf(spec, role);
+      const keys = ADD_JOBS_KEYS.map((part) => queue.toKey(part));
+      while (ofRole.length > 0) {
+        const some = ofRole.splice(0, JOBS_PER_CALL);
+        const ends = some.map((task) => (atFront(task) ? "f" : "b")).join("");
+        const values = [queue.toKey(""), role, Date.now(), ends, ...some.map((task) => jobIdOf(runId, task))];
+        adding.push(this.#store.script(ADD_JOBS_SCRIPT, keys, values));
+      }
+    }
     const isDue = performance.now() - (this.#announcedAt.get(spec) ?? -Infinity) > ANNOUNCE_MS;
     await Promise.all([...adding, isDue && this.announce(spec)]);
   }
