@@ -41,7 +41,7 @@ export function addUsage(total: Usage, more: Usage): void {
 }
 
 /** Without the noise that sums of fractions pick up. */
-export const roundUsd = (usd: number): number => Number(usd.toFixed(10)) || 0;
+export const roundUsd = (usd: number): number => Math.round(usd * 1e10) / 1e10 || 0;
 
 /** A cost that isn't wholly known is `null`, never 0. */
 export function knownCostUsd(usage: Usage): number | null {

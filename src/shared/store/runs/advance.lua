@@ -128,9 +128,12 @@ if tonumber(writes) ~= write.number then
   end
 end
 
-local stillOpen = {}
+local seqs, stillOpen = {}, {}
 for index = 1, write.taskCount do
-  stillOpen[index] = redis.call('HEXISTS', open, ARGV[index * 4 - 2]) == 1 and '1' or '0'
+  seqs[index] = ARGV[index * 4 - 2]
+end
+for index, task in ipairs(readAll(open, seqs)) do
+  stillOpen[index] = task and '1' or '0'
 end
 local current = redis.call('HMGET', state, 'status', 'budget')
 return { nowMs(), current[1], current[2], redis.call('HGETALL', key('counts')), table.concat(stillOpen), withdrawn }

@@ -26,6 +26,18 @@ local function callWithAll(command, hash, values)
   end
 end
 
+-- What a hash has for each of the fields, with false for a missing one.
+local function readAll(hash, fields)
+  local values = {}
+  for first = 1, #fields, SLICE do
+    local some = redis.call('HMGET', hash, unpack(fields, first, math.min(first + SLICE - 1, #fields)))
+    for index = 1, #some do
+      values[first + index - 1] = some[index]
+    end
+  end
+  return values
+end
+
 -- Sums up the time that a run has spent paused since it started.
 local function notePause(status)
   local startedAt, pausedAt = unpack(redis.call('HMGET', state, 'startedAt', 'pausedAt'))
@@ -107,13 +119,30 @@ local function release(task)
   end
 end
 
+local function decodeOpenTask(seq, text, request)
+  local fingerprint, role, deaths, worker = string.match(text or '', '^(%S+) (%S+) (%d+) (%S+)$')
+  return fingerprint
+    and { seq = seq, fingerprint = fingerprint, role = role, deaths = tonumber(deaths), worker = worker, request = request }
+end
+
 -- The open task of that number, if it is the one that the caller means.
-local function findOpenTask(seq, expectedFingerprint)
-  local fingerprint, role, deaths, worker =
-    string.match(redis.call('HGET', open, seq) or '', '^(%S+) (%S+) (%d+) (%S+)$')
-  if fingerprint == expectedFingerprint then
-    return { seq = seq, fingerprint = fingerprint, role = role, deaths = tonumber(deaths), worker = worker }
+local function findOpenTask(seq, fingerprint)
+  local task = decodeOpenTask(seq, redis.call('HGET', open, seq))
+  return task and task.fingerprint == fingerprint and task or nil
+end
+
+-- The arguments that are left come in groups of `size`, each of which starts with a task's number. Returns those of the
+-- tasks that are open, with their requests, by number.
+local function readOpenTasks(size)
+  local seqs, found = {}, {}
+  for index = argument + 1, #ARGV, size do
+    seqs[#seqs + 1] = ARGV[index]
   end
+  local texts, requests = readAll(open, seqs), readAll(tasks, seqs)
+  for index, seq in ipairs(seqs) do
+    found[seq] = decodeOpenTask(seq, texts[index], requests[index])
+  end
+  return found
 end
 
 -- Appends a task's outcome, keeps what it asked and how it went under the same id, and indexes that id.

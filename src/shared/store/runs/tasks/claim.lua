@@ -11,6 +11,7 @@ local capped = cjson.decode(redis.call('HGET', state, 'budget') or '{}').maxCost
 local reply = { uid, capped and 1 or 0 }
 
 local anyCheckpoints = redis.call('EXISTS', checkpoints) == 1
+local openTasks, claimed = readOpenTasks(3), {}
 
 -- The checkpoint, and then its parts.
 local function checkpointOf(seq)
@@ -23,8 +24,8 @@ local function checkpointOf(seq)
 end
 
 local function claim(seq, fingerprint, alone)
-  local task = findOpenTask(seq, fingerprint)
-  if not task or task.worker == HELD or task.worker == BATCHED then
+  local task = openTasks[seq]
+  if not task or task.fingerprint ~= fingerprint or task.worker == HELD or task.worker == BATCHED then
     return false
   end
   if status ~= 'running' or tonumber(seq) < tonumber(firstLiveSeq) then
@@ -41,12 +42,14 @@ local function claim(seq, fingerprint, alone)
     task.deaths = ISOLATE_AFTER + 1
   end
   task.worker = worker
-  saveOpenTask(task)
-  return { task.deaths, redis.call('HGET', tasks, seq), anyCheckpoints and checkpointOf(seq) }
+  claimed[#claimed + 1] = seq
+  claimed[#claimed + 1] = encodeOpenTask(task)
+  return { task.deaths, task.request, anyCheckpoints and checkpointOf(seq) }
 end
 
 while argument < #ARGV do
   reply[#reply + 1] = claim(nextArgument(), nextArgument(), nextArgument() == 'alone')
 end
+callWithAll('HSET', open, claimed)
 saveCounts()
 return reply

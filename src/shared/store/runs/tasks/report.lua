@@ -10,7 +10,8 @@ if uid ~= report.uid then
   return { 'deleted', 0, '' }
 end
 
-local anyCheckpoints, closed = redis.call('EXISTS', checkpoints) == 1, {}
+local anyCheckpoints = redis.call('EXISTS', checkpoints) == 1
+local openTasks, closed = readOpenTasks(7), {}
 
 -- Counts a failure by its code, and by its message's gist. Each keeps its first error.
 local function countFailure(role, code, gist, outcome)
@@ -26,8 +27,8 @@ local function countFailure(role, code, gist, outcome)
 end
 
 local function close(seq, fingerprint, code, gist, outcome, account, footprint)
-  local task = findOpenTask(seq, fingerprint)
-  if not task or (footprint ~= '' and not writeTaskFiles(seq, footprint, 'wrote')) then
+  local task = openTasks[seq]
+  if not task or task.fingerprint ~= fingerprint or (footprint ~= '' and not writeTaskFiles(seq, footprint, 'wrote')) then
     return '0'
   end
   dropDraft(seq)
@@ -37,14 +38,14 @@ local function close(seq, fingerprint, code, gist, outcome, account, footprint)
   if isBatchRun then
     forgetBatched(task)
   end
-  appendOutcome(task, code == '' and 'done' or 'failed', outcome, redis.call('HGET', tasks, seq), account)
+  appendOutcome(task, code == '' and 'done' or 'failed', outcome, task.request, account)
   if code ~= '' then
     countFailure(task.role, code, gist, outcome)
   end
   if task.worker ~= NOBODY then
     count(task.role, 'running', -1)
   end
-  redis.call('HDEL', open, seq)
+  openTasks[seq] = nil
   closed[#closed + 1] = seq
   return '1'
 end
@@ -67,6 +68,7 @@ local function apply()
   while argument < #ARGV do
     counted[#counted + 1] = close(nextArgument(), nextArgument(), nextArgument(), nextArgument(), nextArgument(), nextArgument(), nextArgument())
   end
+  callWithAll('HDEL', open, closed)
   callWithAll('HDEL', tasks, closed)
   for _, task in ipairs(report.handedBack) do
     handBack(task.seq, task.fingerprint)
