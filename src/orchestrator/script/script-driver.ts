@@ -1,5 +1,5 @@
 import type { Config } from "../../shared/config/resolve.ts";
-import { approvalPause, readHeldSeqs } from "../../shared/store/runs/tasks/approvals.ts";
+import { readHeldSeqs } from "../../shared/store/runs/tasks/approvals.ts";
 import { encodeUnreleased } from "../../shared/store/fleet/demand.ts";
 import {
   encodeEntry,
@@ -14,17 +14,15 @@ import { readOpenTasks, type TaskRef } from "../../shared/store/runs/tasks/open-
 import { SharedSchemas } from "../../shared/store/runs/tasks/schemas.ts";
 import type { PinnedRun } from "../../shared/store/runs/run-spec.ts";
 import { encodeCursor, readCursor, readExcused } from "../../shared/store/runs/run-state.ts";
-import type { Pause } from "../../shared/tasks/outcome.ts";
 import type { BatchDriver } from "../batch/batch-driver.ts";
 import type { Distilling } from "../distill/distilling.ts";
 import type { Sandbox } from "../sandbox/protocol.ts";
 import { repliesAreDue } from "./drain.ts";
+import { decisionsPause, failuresPause, heldTasks, rowLimit } from "./holding-back.ts";
 import { ReplayMismatchError } from "./mismatch.ts";
 import { type LogLine, type ScriptEnd, ScriptState } from "./script-state.ts";
 import { type AnswerSearches, SearchRunner } from "./search-runner.ts";
-import { rowsWithinCaps } from "./spending.ts";
 import { maxTasksOf, taskCapPause } from "./task-cap.ts";
-import type { RowLimit } from "./task-ledger.ts";
 import { type CallTool, ToolRunner } from "./tool-runner.ts";
 
 const MAX_TASKS_PER_WRITE = 2000;
@@ -188,7 +186,7 @@ class ScriptDriver {
   async #advance(): Promise<number> {
     const { lease, spec } = this.#job;
     const { tasks, timers, feeds } = this.#script;
-    const failing = this.#failuresPause();
+    const failing = spec.simulated ? undefined : failuresPause(this.#script, this.#view);
     if (failing && !this.#batches?.isBusy) return this.#store({ pause: failing }).then(() => 0);
     const nowMs = this.#view.nowMs + (performance.now() - this.#viewedAt);
     const maxTasks = maxTasksOf(this.#view.budget, spec.input);
@@ -207,23 +205,19 @@ class ScriptDriver {
       MAX_CHARS_PER_WRITE,
       nowMs,
       limits,
-      this.#rowLimit(),
-      this.#batches?.mayOpen(tasks, this.#heldTasks),
+      rowLimit(this.#script, this.#view, spec.simulated),
+      this.#batches?.mayOpen(tasks, heldTasks(this.#view)),
     );
     const released = await Promise.all(feeds.values().map((feed) => feed.release(lease.run, tasks)));
     const entries = [...fired.map(timerEntry), ...released.filter((entry) => entry !== undefined)];
 
+    const isAtRest = (): boolean => !this.#tools.busy && !this.#script.awaitsRows;
     const quiet =
-      !this.#tools.busy &&
-      !this.#searches.busy &&
-      tasks.openCount - this.#heldTasks + this.#firing.size === 0 &&
-      !feeds.values().some((feed) => feed.releasing);
+      isAtRest() && !this.#searches.busy && tasks.openCount - heldTasks(this.#view) + this.#firing.size === 0;
     const capped = allowance === 0 && (tasks.backlogCount > 0 || timers.nextDueMs <= nowMs);
-    const onlyHeld =
-      this.#heldTasks + this.#tools.heldCount > 0 &&
-      timers.nextDueMs === Number.POSITIVE_INFINITY &&
-      this.#script.tools.unsettled.size === this.#tools.heldCount;
-    const cause = capped ? taskCapPause(maxTasks) : onlyHeld ? approvalPause(this.#view.counts) : undefined;
+    const cause = capped
+      ? taskCapPause(maxTasks)
+      : decisionsPause(this.#script, this.#view, this.#tools.heldCount);
 
     await this.#store({
       tasks: [...distilled, ...opening],
@@ -232,10 +226,7 @@ class ScriptDriver {
       pause: quiet && cause ? cause : tasks.distilling?.pause,
     });
     const woken = await this.#batches?.advance({
-      isIdle:
-        distilled.length + opening.length + entries.length === 0 &&
-        !this.#tools.busy &&
-        !feeds.values().some((feed) => feed.releasing),
+      isIdle: distilled.length + opening.length + entries.length === 0 && isAtRest(),
       openCount: tasks.openCount,
       isFailing: failing !== undefined,
     });
@@ -261,7 +252,7 @@ class ScriptDriver {
     const { ask, released } = await distilling.step({
       counts: this.#view.counts,
       unreleased: [...feeds.values()].map((feed) => feed.unreleased),
-      isFed: feeds.values().some((feed) => feed.releasing),
+      isFed: this.#script.awaitsRows,
       inWaves: this.#batches?.isOn ?? false,
       most,
     });
@@ -269,41 +260,12 @@ class ScriptDriver {
     return released.map(({ seq, answer }) => tasks.answer(seq, answer, nowMs));
   }
 
-  /** Only where pausing would save something: a task that is running is paid for in any case. */
-  #failuresPause(): Pause | undefined {
-    const { tasks, rows, feeds, failures } = this.#script;
-    const running = this.#view.counts.roles.values().reduce((sum, role) => sum + role.running, 0);
-    const waiting = tasks.backlogCount + tasks.openCount - running;
-    const unreleased = feeds
-      .values()
-      .reduce((sum, feed) => sum + (feed.mapsRows ? feed.unreleased.rows : 0), 0);
-    const left =
-      failures.unit === "rows"
-        ? { count: rows.size + unreleased, tasksEach: rows.paid.tasks / rows.paid.rows }
-        : { count: rows.size + unreleased > 0 ? 0 : waiting, tasksEach: 1 };
-    const workRemains = left.count > 0 && (waiting > 0 || unreleased > 0);
-    return workRemains && !this.#job.spec.simulated ? failures.pause(this.#view, left) : undefined;
-  }
-
-  #rowLimit(): RowLimit {
-    const { tasks, rows, failures } = this.#script;
-    const most = Math.min(
-      rowsWithinCaps(this.#view.budget, this.#view.counts, rows.paid.rows, tasks.settledSinceObserved),
-      failures.unit === "rows" && !this.#job.spec.simulated ? failures.mostRows(this.#view) : Infinity,
-    );
-    return { mostTasks: most + this.#heldTasks, finishFirst: most < Infinity };
-  }
-
-  get #heldTasks(): number {
-    return this.#view.counts.roles.values().reduce((sum, { held }) => sum + held, 0);
-  }
-
   /** A parked task has no job. It gets one from whoever decides, or when its batch is back. */
   async #sweep(nowMs: number): Promise<TaskRef[]> {
     if (nowMs < this.#nextSweepMs) return [];
     this.#nextSweepMs = nowMs + ENQUEUE_AGAIN_MS / 2;
     if (this.#batches?.isAllParked) return [];
-    const parked = this.#heldTasks > 0 ? await readHeldSeqs(this.#job.lease.run) : new Set<number>();
+    const parked = heldTasks(this.#view) > 0 ? await readHeldSeqs(this.#job.lease.run) : new Set<number>();
     for (const seq of (await this.#batches?.parkedSeqs()) ?? []) parked.add(seq);
     return this.#script.tasks.takeStale(nowMs - ENQUEUE_AGAIN_MS, nowMs, parked);
   }

@@ -71,6 +71,11 @@ export class ScriptState {
     this.tasks = new TaskLedger(spec.roles);
   }
 
+  /** Rows have been released, and not yet delivered. */
+  get awaitsRows(): boolean {
+    return this.feeds.values().some((feed) => feed.releasing);
+  }
+
   takeEffects(): Effects {
     const effects = this.#effects;
     this.#effects = noEffects();
