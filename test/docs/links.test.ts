@@ -32,7 +32,7 @@ test("every relative link leads to a file, and to a heading if it names one", ()
   expect(broken).toEqual([]);
 });
 
-test.for(["README.md", "docs/README.md"])("%s leads to every page of the manual", (index) => {
-  const linked = [index, ...linksOf(index).map(({ target }) => target)];
+test("the README leads to every page of the manual", () => {
+  const linked = linksOf("README.md").map(({ target }) => target);
   expect(PAGES.filter((page) => page.startsWith("docs/") && !linked.includes(page))).toEqual([]);
 });

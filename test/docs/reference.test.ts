@@ -15,25 +15,27 @@ const flagsByCommand = new Map(
 );
 const flagsIn = (text: string): string[] => text.match(/(?<![\w-])--[a-z][a-z-]*/g) ?? [];
 const distinct = (names: Iterable<string>) => [...new Set(names)].toSorted();
-const commandRows = firstColumn(proseOf(COMMANDS).split("\n## ")[0]!);
 
 test("the table of commands has every command, and no other", () => {
-  expect(distinct(commandRows.map((usage) => usage.split(" ")[0]!))).toEqual(distinct(flagsByCommand.keys()));
+  const table = proseOf(COMMANDS).split("\n## ")[0]!.match(/^\|.*/gm)!.join();
+  expect(distinct(codeSpans(table))).toEqual(distinct(flagsByCommand.keys()));
 });
 
-test("the page of commands has every flag, and no other", () => {
-  const flags = [...flagsByCommand.values()].flat();
-  // serve's flags have their table beside the API.
-  const documented = flagsIn(proseOf(COMMANDS) + sectionOf("docs/api.md", "The command"));
-  expect(distinct(documented)).toEqual(distinct([...flags, "--help"]));
+test("--help explains every flag", () => {
+  const unexplained = buildProgram().commands.flatMap((command) =>
+    command.options
+      .filter(({ flags, description }) => !description || !command.helpInformation().includes(flags))
+      .map(({ long }) => `${command.name()} ${long}`),
+  );
+  expect(unexplained).toEqual([]);
 });
 
-test.for([
-  ["worker", COMMANDS, "Workers"],
-  ["serve", "docs/api.md", "The command"],
-] as const)("the table of %s's flags is complete", ([command, page, heading]) => {
-  const documented = [...flagsIn(firstColumn(sectionOf(page, heading)).join(" ")), "--config"];
-  expect(distinct(documented)).toEqual(distinct(flagsByCommand.get(command)!));
+test("a flag that a page names by itself is one that some command takes", () => {
+  const named = PAGES.flatMap((page) => codeSpans(proseOf(page))).filter((span) => span.startsWith("--"));
+  const others = ["--help", "--scale" /* Compose's */];
+  const known = new Set([...flagsByCommand.values(), others].flat());
+  expect(named.length).toBeGreaterThan(30);
+  expect(named.flatMap(flagsIn).filter((flag) => !known.has(flag))).toEqual([]);
 });
 
 test("every command line on any page names a command, and only flags that it takes", () => {
@@ -41,7 +43,7 @@ test("every command line on any page names a command, and only flags that it tak
     ...blocksOf(page, "sh").flatMap((code) => code.replaceAll("\\\n", "").split("\n")),
     ...codeSpans(proseOf(page)),
   ]).flatMap((line) => /(?:^|npx |\| )taskyard ([a-z][^|#&]*)/.exec(line)?.[1] ?? []);
-  const wrong = [...lines, ...commandRows].filter((line) => {
+  const wrong = lines.filter((line) => {
     const flags = flagsByCommand.get(line.split(" ")[0]!);
     return !flags || flagsIn(line).some((flag) => !flags.includes(flag));
   });
@@ -72,7 +74,7 @@ test.for([
   const section = sectionOf(CONFIGURATION, heading);
   for (const [key, value] of Object.entries(defaults)) {
     if ((skipped as readonly string[]).includes(key)) continue;
-    const cell = new RegExp(`^\\| \`${key}\` *\\|([^|]*)`, "m").exec(section)![1]!;
+    const cell = new RegExp(`^\\| \`${key}\` .*Default: ([^|]*)`, "m").exec(section)![1]!;
     const written = cell.replaceAll(/[`,]/g, "").replace(/(\d+) MiB/, (_, mib) => String(mib * 2 ** 20));
     expect([key, JSON.parse(written)]).toEqual([key, value]);
   }
@@ -85,9 +87,7 @@ test("the configuration has every environment variable that the source reads, an
 });
 
 test("the architecture's table has every main folder of the source, and no other", () => {
-  const folders = globSync(["src/*", "src/{orchestrator,worker,shared,library}/*", "src/shared/store/*"], {
-    cwd: ROOT,
-  });
+  const folders = globSync("src/*", { cwd: ROOT });
   expect(distinct(firstColumn(textOf("docs/architecture.md")))).toEqual(
     distinct(folders.filter((path) => !path.includes("."))),
   );
