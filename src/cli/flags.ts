@@ -94,9 +94,9 @@ export const DRIVE_FLAGS = [
 
 /** For every command that creates a run. */
 export const NEW_RUN_FLAGS = [
-  flag("--id <run>", "the new run's id"),
+  flag("--id <run>", "the new run's id: up to 128 letters, digits and . : @ + = _ -"),
   flag("--name <text>", "what to call it in lists"),
-  flag("--limit <rows>", "take only the first rows", positiveInteger),
+  flag("--limit <rows>", "take only the first rows; the whole file is still checked", positiveInteger),
   flag("--random", "make those rows a random sample"),
   flag("--seed <seed>", "draw another random sample"),
   flag("--columns <a,b>", "the only columns that are stored or sent", list),
@@ -114,12 +114,12 @@ export const INPUT_FLAGS = [
     "jsonl",
     "xlsx",
   ]),
-  flag("--encoding <name>", "the input's encoding, such as windows-1252"),
-  flag("--delimiter <char>", "what separates the input's cells"),
-  flag("--header-row <n>", "the input's row that names the columns", positiveInteger),
-  flag("--footer-rows <n>", "how many of the input's last rows to leave out", wholeNumber),
-  flag("--sheet <name>", "the input's sheet, in an xlsx file"),
+  flag("--encoding <name>", "the input's encoding, such as windows-1252, shift_jis or utf-16le"),
+  flag("--delimiter <char>", "what separates the input's cells, or tab (default: detected)"),
+  flag("--header-row <n>", "the input's row that names the columns, counted from 1", positiveInteger),
+  flag("--footer-rows <n>", "how many of the input's last rows to leave out; 0 says that it has no footer", wholeNumber),
+  flag("--sheet <name>", "the sheet of an xlsx input, by its name or its position from 1"),
   LABEL,
-  flag("--reuse <run>", "take that run's matching successes; last is this script's latest run"),
+  flag("--reuse <run>", "take that run's matching successes; last is this script's latest runs"),
   flag("--simulate", "run against the simulator, and spend nothing"),
 ];

@@ -60,7 +60,7 @@ const COMMANDS: CommandSpec[] = [
       flag("--thread <name>", "continue the conversation of this name"),
       flag("--draft", "print the script, and run nothing"),
       YES,
-      flag("--sample <n>", "show the main agent the first rows (default: none)", flags.wholeNumber),
+      flag("--sample <n>", "show the main agent the first rows, up to 100, each cut at 2,000 characters (default: none)", flags.wholeNumber),
       ...flags.INPUT_FLAGS,
       ...flags.NEW_RUN_FLAGS,
       ...flags.DRIVE_FLAGS,
@@ -79,7 +79,7 @@ const COMMANDS: CommandSpec[] = [
   },
   {
     usage: "resume <run>",
-    description: "continue a paused or orphaned run",
+    description: "continue a paused or orphaned run, or follow one that another process drives",
     options: flags.DRIVE_FLAGS,
     load: () => import("./commands/resume.ts"),
   },
@@ -115,7 +115,7 @@ const COMMANDS: CommandSpec[] = [
     usage: "serve",
     description: "drive submitted and orphaned runs, and serve the API, the web page and the metrics",
     options: [
-      flag("--port <n>", "the port to listen on (default: 7420)", flags.port),
+      flag("--port <n>", "the port to listen on, or 0 for a free one (default: 7420)", flags.port),
       flag("--host <host>", "the address to listen on (default: 127.0.0.1); others need TASKYARD_TOKEN"),
       flags.CONCURRENCY,
       flags.NO_WORKER,

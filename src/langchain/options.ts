@@ -27,10 +27,11 @@ export interface CodeInterpreterMiddlewareOptions
   subagents?: boolean;
   /** How long variables last: one call, one `invoke` (the default) or the `thread_id`. */
   mode?: "call" | "turn" | "thread";
+  /** The most history kept to restore them. */
   maxSnapshotBytes?: number;
-  /** Takes the config, Redis and `worker` from this one, and leaves it open. */
+  /** Takes the config, Redis and `worker` from this one, and leaves it open. That keeps an embedded Redis up between scripts. */
   taskyard?: Taskyard;
-  /** For each script. */
+  /** For each script. Default: the config's. */
   budget?: Budget;
   /** The agent's approval rules. If it has any, each tool that roles and scripts can call needs its rule or `false`. */
   interruptOn?: Record<string, boolean | object>;

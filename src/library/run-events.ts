@@ -8,9 +8,13 @@ import type { RunReport } from "./report/run-report.ts";
 export const POLL_MS = 200;
 
 export type RunEvent =
+  /** At each interval. */
   | { type: "progress"; report: RunReport }
+  /** A line of the script's console, or a script of the main agent as it starts. A late reader still gets them all. */
   | DriverEvent
+  /** Once for each tool call that is held. */
   | { type: "approval"; approval: Approval }
+  /** The run has finished or paused. It is always last. */
   | { type: "end"; report: RunReport };
 
 export interface EventOptions<Type extends RunEvent["type"] = RunEvent["type"]> {

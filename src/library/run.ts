@@ -86,6 +86,7 @@ export class Run {
     this.#driving = driving;
   }
 
+  /** The script that it was started with. */
   get script(): Script {
     return this.#spec.script;
   }
@@ -110,6 +111,7 @@ export class Run {
     return new RunInspector(this.#keys, this.#spec, this.#lifetime);
   }
 
+  /** Its state now: the summary, each role's counts, failures by cause, and notices. */
   report(): Promise<RunReport> {
     return this.#lifetime.use(async () => {
       const state = await readState(this.#keys);
@@ -120,6 +122,7 @@ export class Run {
     });
   }
 
+  /** Its state now, as `--json` prints it. */
   async summary(): Promise<RunSummary> {
     return (await this.report()).summary;
   }
@@ -173,6 +176,7 @@ export class Run {
     return isUnfinished(before);
   }
 
+  /** Removes a run that is not queued or running. */
   delete(): Promise<void> {
     return this.#lifetime.use(() => removeRun({ run: this.#keys, spec: this.#spec }));
   }
@@ -207,7 +211,7 @@ export class Run {
     return this.#lifetime.use(() => readEstimate(this.#keys, this.#spec));
   }
 
-  /** The closed tasks among `count` call numbers from `firstSeq`. */
+  /** The closed tasks among `count` call numbers from `firstSeq`. The numbers start at 1. */
   async tasks(firstSeq: number, count: number): Promise<TaskReport[]> {
     checked(schemas.taskRangeSchema, { firstSeq, count }, "The range of tasks");
     return this.#lifetime.use(async () => {

@@ -77,6 +77,7 @@ export class Taskyard {
   readonly #driver: RunDriver;
   #workflows?: Promise<Workflows>;
 
+  /** Reads the config and connects to Redis. Close it when you are done, as `await using` does. */
   static async open(options: TaskyardOptions = {}): Promise<Taskyard> {
     checked(schemas.taskyardOptionsSchema, options, OPTIONS);
     return new Taskyard(await openProject(options), options);
@@ -182,6 +183,7 @@ export class Taskyard {
     });
   }
 
+  /** Finds a run, whichever process started it, or throws `RunNotFoundError`. */
   run(id: string): Promise<Run> {
     return this.#use(async () => {
       const keys = this.#keys(id);
@@ -204,6 +206,7 @@ export class Taskyard {
     return this.#use((store) => listReports(store, checked(schemas.runListSchema, page, OPTIONS)));
   }
 
+  /** How many runs `runs` would list in all. */
   countRuns(workflow?: string): Promise<number> {
     return this.#use((store) => countRuns(store, workflow));
   }

@@ -42,7 +42,9 @@ export interface RunOptions extends ControlOptions, AskOptions, InputChoice, Run
   script?: ScriptSource;
   /** The script's `params`. On a retry they are added to the run's. */
   params?: Record<string, string>;
+  /** Any iterable or async iterable of objects. Each is stored as `JSON.stringify` writes it. */
   rows?: Rows;
+  /** One that is taken throws `RunExistsError`. Default: a new one. */
   id?: string;
   /** What people call it, in lists. A retry keeps it. */
   name?: string;

@@ -13,6 +13,12 @@ import { describe, type ForgetOptions, type ForgetReport, type Leftover } from "
 import { dropCopiedVectors } from "./shared-copies.ts";
 import { Target } from "./target.ts";
 
+/**
+ * First reads every run and changes nothing. It follows what ties a copy to a row, which is the row's index and its
+ * tasks' numbers and fingerprints, and searches the rest for the row's text. Then it erases the copies, and the rows
+ * last. Only finished runs are changed, since they never replay. An erased row keeps its place, since the call log
+ * knows rows by their index.
+ */
 export async function forget(store: Store, config: Config, options: ForgetOptions): Promise<ForgetReport> {
   const { column, value, dryRun = false } = checked(forgetOptionsSchema, options, "The options");
   const ids = await everyRunId(store);

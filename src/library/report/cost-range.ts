@@ -2,7 +2,12 @@ import type { PinnedRole } from "../../shared/config/roles.ts";
 import type { RoleCounts } from "../../shared/store/runs/counts.ts";
 import type { InputSpec } from "../../shared/store/runs/run-spec.ts";
 
-// How far a role's real cost can be from its trial's, as factors. docs/limits.md gives these assumptions in words.
+// How far a role's real cost can be from its trial's, as factors. The range is meant to hold the real cost
+// 9 times in 10. It allows for:
+// - Other rows that are longer or shorter: anything from no effect to a cost in proportion.
+// - Tasks that differ: `STANDARD_ERRORS` standard errors, with the deviations in `SPREAD`, and `DRIFT`.
+// - A role that only some rows reach: the error of counting so few.
+// - In a dry run, the guesses in `DRY_RUN`: the input, the answer, reasoning, tools and how many rows take a branch.
 
 export interface Range {
   low: number;

@@ -27,17 +27,21 @@ export interface UsageSummary {
 export interface RunSummary {
   id: string;
   status: RunStatus;
+  /** Why it is paused. */
   reason: PauseReason | null;
   simulated: boolean;
+  /** The script's result. For an ask, the main agent's answer, also when its last script failed. */
   result: Json;
   error: ErrorRecord | null;
   /** `succeeded` includes `reused` and `distilled`. `madeGood` is there if a later script of an ask did the work of some that `failed`. */
   tasks: Omit<TaskTotals, "failures"> & { madeGood?: number };
+  /** The counts of the latest `mapRows` call. A script that completes without one has only a `total`. */
   rows: { total: number; succeeded: number; failed: number; notRun: number; erased?: number };
   /** There if the script completed without waiting for some of its calls: how many. */
   unawaited?: number;
   /** There for a batch run: those that are out, oldest first. */
   batches?: BatchSummary[];
+  /** Every reply that was paid for, failed attempts too. */
   usage: UsageSummary;
   savings: Savings;
   /** The share of the input tokens that the provider read from its prompt cache. */

@@ -58,6 +58,7 @@ export interface DistillerOptions {
  * Decides who answers each of one role's tasks. A task waits, joins the pool, and is then asked of the model or held
  * with a guess. Tasks are decided as late as keeps the model busy, so that as much as can be has been learnt.
  * Only the `GuessQueue` keeps the bound. All else here aims to spend the budget well.
+ * A released guess is a journal entry, so replay needs no classifier.
  */
 export class Distiller {
   readonly queue: GuessQueue;
