@@ -117,7 +117,11 @@ export const INPUT_FLAGS = [
   flag("--encoding <name>", "the input's encoding, such as windows-1252, shift_jis or utf-16le"),
   flag("--delimiter <char>", "what separates the input's cells, or tab (default: detected)"),
   flag("--header-row <n>", "the input's row that names the columns, counted from 1", positiveInteger),
-  flag("--footer-rows <n>", "how many of the input's last rows to leave out; 0 says that it has no footer", wholeNumber),
+  flag(
+    "--footer-rows <n>",
+    "how many of the input's last rows to leave out; 0 says that it has no footer",
+    wholeNumber,
+  ),
   flag("--sheet <name>", "the sheet of an xlsx input, by its name or its position from 1"),
   LABEL,
   flag("--reuse <run>", "take that run's matching successes; last is this script's latest runs"),

@@ -60,7 +60,11 @@ const COMMANDS: CommandSpec[] = [
       flag("--thread <name>", "continue the conversation of this name"),
       flag("--draft", "print the script, and run nothing"),
       YES,
-      flag("--sample <n>", "show the main agent the first rows, up to 100, each cut at 2,000 characters (default: none)", flags.wholeNumber),
+      flag(
+        "--sample <n>",
+        "show the main agent the first rows, up to 100, each cut at 2,000 characters (default: none)",
+        flags.wholeNumber,
+      ),
       ...flags.INPUT_FLAGS,
       ...flags.NEW_RUN_FLAGS,
       ...flags.DRIVE_FLAGS,

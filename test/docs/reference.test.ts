@@ -30,8 +30,10 @@ test("--help explains every flag", () => {
   expect(unexplained).toEqual([]);
 });
 
-test("a flag that a page names by itself is one that some command takes", () => {
-  const named = PAGES.flatMap((page) => codeSpans(proseOf(page))).filter((span) => span.startsWith("--"));
+test("a flag that a user's page names by itself is one that some command takes", () => {
+  const named = PAGES.filter((page) => !["CONTRIBUTING.md", "docs/performance.md"].includes(page))
+    .flatMap((page) => codeSpans(proseOf(page)))
+    .filter((span) => span.startsWith("--"));
   const others = ["--help", "--scale" /* Compose's */];
   const known = new Set([...flagsByCommand.values(), others].flat());
   expect(named.length).toBeGreaterThan(30);

@@ -11,8 +11,8 @@ const OUTPUTS = [
   ["the first program", "completed 0\n1 re: Where is my invoice?\n2 re: The export button does nothing.\n"],
   ["rows from a generator", "Wrote 2 rows\n"],
   ["events", "Starting\ncompleted\n"],
-  ["cancelling", "cancelled\n"],
   ["resuming", "budget\ncompleted\n"],
+  ["cancelling", "cancelled\n"],
   ["approvals", "Refunded 20\n"],
   ["a worker and a server", "completed\n"],
 ];

@@ -53,7 +53,12 @@ export function runRoutes(app: Api, context: ApiContext): void {
   }
   read("", "Get a run", replies.summary, (run) => run.summary());
   read("/report", "Get a run with its roles, failures and notices", replies.report, (run) => run.report());
-  read("/spread", "Count the values in the rows' results, or in a sample of about 10,000", replies.spread, (run) => run.inspect.spread());
+  read(
+    "/spread",
+    "Count the values in the rows' results, or in a sample of about 10,000",
+    replies.spread,
+    (run) => run.inspect.spread(),
+  );
   read("/timeline", "Get throughput and cost over time", replies.timeline, (run) => run.inspect.timeline());
   read("/scripts", "Get a run's request and scripts", replies.scripts, async (run) => ({
     request: run.request,

@@ -44,7 +44,10 @@ const submission = z.strictObject({
 });
 
 const withRows = submission.extend({
-  rows: z.array(jsonObject).optional().describe("The input. A number too long for JavaScript is kept as text"),
+  rows: z
+    .array(jsonObject)
+    .optional()
+    .describe("The input. A number too long for JavaScript is kept as text"),
 });
 
 const withFile = submission.extend(readOptionsSchema.shape);
@@ -130,7 +133,11 @@ export async function submitRoutes(app: Api, context: ApiContext): Promise<void>
       limits: { fileSize: UPLOAD_BYTES, files: 1, fields: 10, fieldSize: JSON_BODY_BYTES },
     });
     const form = z.object({ run: withFile, file: z.file() });
-    const schema = { summary: "Start a run on a file: a form with the JSON of POST /api/runs as run, and then file", querystring, response };
+    const schema = {
+      summary: "Start a run on a file: a form with the JSON of POST /api/runs as run, and then file",
+      querystring,
+      response,
+    };
     scope.post("/api/runs/upload", { schema, config: { form } }, async (request, reply) => {
       await using upload = await receiveUpload(request);
       const { format, encoding, delimiter, headerRow, footerRows, sheet, ...body } = checked(

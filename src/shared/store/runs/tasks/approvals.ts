@@ -33,7 +33,7 @@ export interface TaskAsker extends Asker, TaskRef {
 }
 
 export interface GuardedCall {
-  /** The same whenever this call is made again. */
+  /** The same whenever this call is made again, so the worker that makes it after a decision finds that decision. */
   key: string;
   tool: string;
   args: unknown;
