@@ -54,6 +54,8 @@ export async function bundleScript(
     outfile: "bundle.js",
     write: false,
     logLevel: "silent",
+    // esbuild only warns of a name that is imported from a file with no exports, such as one that was never saved.
+    logOverride: { "import-is-undefined": "error" },
   }).catch((error: unknown) => {
     const [first] = (error as Partial<BuildFailure>).errors ?? [];
     throw first ? refusal(first, script, entry) : error;

@@ -1,6 +1,7 @@
 // Which files a script may import. A bundle is stored in Redis, and its text can reach any model.
 import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { keepDigits } from "../files/json-object.ts";
 import { readTextFile } from "../files/read-text.ts";
 import type { Config } from "../shared/config/resolve.ts";
 import { UsageError } from "../shared/errors.ts";
@@ -82,10 +83,19 @@ export class ProjectFiles {
     if (!loader) throw new UsageError(`its name must end in one of ${Object.keys(LOADERS).join(" ")}`);
     const name = join(dirname(this.entry.name), relative(dirname(this.entry.path), path));
     // A prompt is the same, and so are its tasks' fingerprints, however git checked it out.
-    const text = (await readTextFile(path, "the file")).replaceAll("\r\n", "\n");
+    const text = (await readTextFile(path, "the file")).replaceAll(/\r\n?/g, "\n");
     if (PRIVATE_KEY.test(text)) throw new UsageError(SECRET);
     if ((this.#chars += text.length) > LIMITS.scriptChars) throw new UsageError(TOO_LONG);
-    return { path, name, text, loader };
+    return { path, name, text: loader === "json" ? withAllDigits(text) : text, loader };
+  }
+}
+
+/** A long id becomes text, as it does in the input's rows. esbuild says where any mistake is. */
+function withAllDigits(json: string): string {
+  try {
+    return JSON.stringify(JSON.parse(json, keepDigits));
+  } catch {
+    return json;
   }
 }
 

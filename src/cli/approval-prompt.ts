@@ -1,9 +1,10 @@
 import { number } from "../display/figures.ts";
 import { type Approval, type Taskyard, UsageError } from "../index.ts";
 import { editScript, usersEditor } from "./editor.ts";
+import { parseJsonArgument } from "./json-argument.ts";
 import { LineInput } from "./line-input.ts";
 import { inert, isLiveTerminal, say } from "./terminal.ts";
-import { approvalText, parseArgs } from "./view/approval.ts";
+import { approvalText } from "./view/approval.ts";
 
 const LIST_EVERY_MS = 500;
 
@@ -112,7 +113,7 @@ export class ApprovalPrompt {
       else
         void this.#decide(
           "Approved, as edited",
-          () => this.#yard.approve(id, { args: parseArgs(line) }),
+          async () => this.#yard.approve(id, { args: await parseJsonArgument(line, "the arguments") }),
           line,
         );
       return;

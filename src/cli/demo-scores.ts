@@ -1,16 +1,14 @@
 import { readRowsFile, type Run, type Taskyard } from "../index.ts";
 import { STARTER_FILES, STARTER_LABELS } from "../library/starter.ts";
-import { readScript } from "./new-run.ts";
 import { print } from "./terminal.ts";
 import { comparisonText } from "./view/comparison.ts";
 import { estimatedAccuracyText, reviewRowText } from "./view/review.ts";
 
 const REVIEWED_ROWS = 20;
 
-export async function startOnTickets(yard: Taskyard, id: string, scriptFile: string): Promise<Run> {
-  const script = await readScript(scriptFile);
+export function startOnTickets(yard: Taskyard, id: string, file: string): Promise<Run> {
   const rows = readRowsFile(STARTER_FILES.tickets);
-  return yard.start({ id, script, rows, labels: STARTER_LABELS, simulate: true });
+  return yard.start({ id, script: { file }, rows, labels: STARTER_LABELS, simulate: true });
 }
 
 export async function showComparison(yard: Taskyard, run: Run): Promise<void> {

@@ -3,7 +3,6 @@ import { randomUUID } from "node:crypto";
 import { type JsonObject, readRowsFile, type Taskyard } from "../index.ts";
 import { STARTER_FILES, STARTER_LABELS } from "../library/starter.ts";
 import { startServer } from "../server/server.ts";
-import { readScript } from "./new-run.ts";
 import { onStopSignal } from "./signals.ts";
 import { print, say } from "./terminal.ts";
 
@@ -35,10 +34,9 @@ export async function showDemoPage(yard: Taskyard): Promise<void> {
   // The link is printed, so its token must not be the user's own.
   const server = await startServer(yard, { port: 0, token: randomUUID(), simulate: true });
   try {
-    const [script, rows] = await Promise.all([readScript(STARTER_FILES.script), manyTickets()]);
-    const options = { rows, labels: STARTER_LABELS, simulate: true };
-    await yard.start({ ...options, ...FIRST_TRY, script: await readScript(STARTER_FILES.firstTry) });
-    await yard.start({ ...options, id: RUN_ID, script });
+    const options = { rows: await manyTickets(), labels: STARTER_LABELS, simulate: true };
+    await yard.start({ ...options, ...FIRST_TRY, script: { file: STARTER_FILES.firstTry } });
+    await yard.start({ ...options, id: RUN_ID, script: { file: STARTER_FILES.script } });
     const link = `${server.url}/#/runs/${RUN_ID}?token=${server.token}`;
     say(
       "Watch, score, compare and review the run at this link. Ctrl-C stops the demo, and leaves nothing behind.",

@@ -32,14 +32,6 @@ export function list(text: string): string[] {
   return text.split(",").map((item) => item.trim());
 }
 
-function json(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new InvalidArgumentError(`Give a JSON object, such as '{"tenant": "acme"}'.`);
-  }
-}
-
 function param(text: string, params: Record<string, string> = {}): Record<string, string> {
   const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (name === undefined) throw new InvalidArgumentError("Give NAME=VALUE, such as team=billing.");
@@ -101,7 +93,7 @@ export const NEW_RUN_FLAGS = [
   flag("--seed <seed>", "draw another random sample"),
   flag("--columns <a,b>", "the only columns that are stored or sent", list),
   flag("--workspace <dir>", "a folder for the file tools; the run keeps a snapshot of it"),
-  flag("--context <json>", "a JSON object that tools get as runtime.context", json),
+  flag("--context <json>", "a JSON object that tools get as runtime.context"),
 ];
 
 /** For every command that creates a run from scratch. */

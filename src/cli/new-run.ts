@@ -1,11 +1,9 @@
 import { type Labels, type ReadOptions, readRowsFile, type RunOptions, UsageError } from "../index.ts";
+import { parseJsonArgument } from "./json-argument.ts";
 
-export { readScript } from "../library/command-files.ts";
-
-export type NewRunFlags = Pick<
-  RunOptions,
-  "id" | "name" | "limit" | "random" | "seed" | "columns" | "workspace" | "context"
->;
+export interface NewRunFlags extends Pick<RunOptions, "id" | "name" | "limit" | "random" | "seed" | "columns" | "workspace"> {
+  context?: string;
+}
 
 export interface ParamFlags {
   param?: RunOptions["params"];
@@ -16,16 +14,9 @@ export interface InputFlags extends ReadOptions, Pick<RunOptions, "reuse" | "sim
   label?: Labels;
 }
 
-export function newRunOptions({
-  id,
-  name,
-  limit,
-  random,
-  seed,
-  columns,
-  workspace,
-  context,
-}: NewRunFlags): NewRunFlags {
+export async function newRunOptions(flags: NewRunFlags): Promise<Pick<RunOptions, keyof NewRunFlags>> {
+  const { id, name, limit, random, seed, columns, workspace } = flags;
+  const context = flags.context === undefined ? undefined : await parseJsonArgument(flags.context, "--context");
   return { id, name, limit, random, seed, columns, workspace, context };
 }
 

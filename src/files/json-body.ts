@@ -11,8 +11,7 @@ export function parseJsonObject(source: string, name: string): JsonObject {
     if (extent) return parseObject(text, extent, 1);
   } catch (error) {
     if (!(error instanceof ContentError)) throw error;
-    const cause = error.message.replace(/^the row( that starts here)?/, "it").replace("this row", "it");
-    throw new UsageError(`Can't read ${name}: ${cause.replace("Fix or remove it", "Fix it")}`);
+    throw new UsageError(`Can't read ${name}: ${error.message}`);
   }
-  throw new UsageError(`Can't read ${name}: it is not a whole JSON object. Send one, from { to }.`);
+  throw new UsageError(`Can't read ${name}: it is not a whole JSON object. Give one, from { to }.`);
 }

@@ -31,7 +31,7 @@ export function measureObject(text: string, start: number, line: number): Object
     if (depth === 0) return { end: at + 1, keys, mayLoseDigits };
     if (depth > LIMITS.valueDepth) {
       throw new ContentError(
-        `the row is nested deeper than the limit of ${LIMITS.valueDepth} levels, or a bracket in it is not closed. Fix or remove it.`,
+        `the object is nested deeper than the limit of ${LIMITS.valueDepth} levels, or a bracket in it is not closed. Fix it.`,
         line,
       );
     }
@@ -56,11 +56,11 @@ export function parseObject(text: string, extent: ObjectExtent, line: number): J
     const cause = messageOf(error)
       .replace(/\p{Cc}+/gu, " ")
       .replace(/ \(line \d+ column \d+\)/, "");
-    throw new ContentError(`the row that starts here is not valid JSON (${cause}). Fix or remove it.`, line);
+    throw new ContentError(`the object is not valid JSON (${cause}). Fix it.`, line);
   }
   if (countKeys(row) !== extent.keys) {
     throw new ContentError(
-      "an object in this row has the same key twice, so one value would be lost. Rename one.",
+      "an object has the same key twice, so one value would be lost. Rename one.",
       line,
     );
   }
@@ -68,7 +68,7 @@ export function parseObject(text: string, extent: ObjectExtent, line: number): J
 }
 
 /** Keeps as text a number that a double would change. */
-function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+export function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
   const source = context?.source;
   if (typeof value !== "number" || source === undefined) return value;
   if (/^-?\d+$/.test(source)) return Number.isSafeInteger(value) ? value : source;

@@ -51,10 +51,11 @@ function signalFor(stopping: AbortSignal, reply: FastifyReply, timeoutMs?: numbe
 /** Serves the API, the page and the metrics, and drives submitted and orphaned runs. */
 export async function startServer(yard: Taskyard, options: ServerOptions = {}): Promise<RunningServer> {
   const { port = DEFAULT_PORT, host = "127.0.0.1", simulate = false, logger } = options;
-  const given = options.token ?? yard.project.inEnvironment(() => process.env.TASKYARD_TOKEN);
+  const variable = (name: string): string | undefined => yard.project.inEnvironment(() => process.env[name]);
+  const given = options.token ?? variable("TASKYARD_TOKEN");
   const offered = tokenFor(host, given);
   const token = given ? offered : await keptToken(yard.project.config.directory, offered, logger);
-  const reviewToken = reviewTokenFor(host, options.reviewToken ?? process.env.TASKYARD_REVIEW_TOKEN, token);
+  const reviewToken = reviewTokenFor(host, options.reviewToken ?? variable("TASKYARD_REVIEW_TOKEN"), token);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
 

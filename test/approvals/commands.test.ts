@@ -15,6 +15,9 @@ test("without a terminal a run exits 4, and its held calls outlive every process
   expect(listed.stdout).toContain(`${first.id}: clerk wants to call refund\n  order: 1`);
 
   expect(await desk.command("approve", first.id, "--args", "{oops")).toMatchObject({ code: 2 });
+  // Rounded, it would be another order. With its digits it is text, which this tool's schema refuses.
+  const longId = await desk.command("approve", first.id, "--args", '{"order":12345678901234567890}');
+  expect([longId.code, longId.stderr]).toEqual([2, expect.stringContaining("12345678901234567890")]);
   const decided = await Promise.all([
     desk.command("approve", first.id, "--args", '{"order":10}'),
     desk.command("reject", second.id, "--message", "not this one"),

@@ -25,12 +25,12 @@ test("a script imports code, JSON and text, and still returns its last expressio
       "lib/index.js":
         "const task = (x) => x.subagentType;\nexport const name = await task({ subagentType: 'own' });",
       "lib/last.mjs": "import { bump } from './counter'; bump();",
-      "data.json": '\uFEFF{ "é": [1] }',
-      "my prompt.md": Buffer.from("\uFEFFOne `${two}`\r\nthree", "utf16le"),
+      "data.json": '\uFEFF{ "é": [1, 12345678901234567890] }',
+      "my prompt.md": Buffer.from("\uFEFFOne `${two}`\r\nthree\rfour", "utf16le"),
     },
     { roles: ["echo"] },
   );
-  expect(result).toEqual([2, "own", { é: [1] }, "One `${two}`\nthree", true, "return x"]);
+  expect(result).toEqual([2, "own", { é: [1, "12345678901234567890"] }, "One `${two}`\nthree\nfour", true, "return x"]);
 });
 
 test.each([
@@ -83,6 +83,7 @@ test.each([
     "export const a = 1",
     /^s.js: line 1, column 10: .*"a.js" for import "b"/,
   ],
+  ['import { b } from "./a.js"; b', "", /^s.js: line 1, column \d+: .*"a.js" has no exports/],
   ['import "./a.js"', "\nconst = 1", /^a.js: line 2, column 7: /],
   ['import "./a.js"\nconst = 1', "", /^s.js: line 2, column 7: /],
   ['import "./a.js"\nexport default 1', "", /^s.js: line 2, column 1: .*can't use export/],

@@ -19,10 +19,10 @@ test("a context reaches tools on a worker, is kept by retry, and reruns only rol
   expect(project.provider.requests[0]!.body.tools).toBeUndefined();
   const [same, other] = await Promise.all([
     cli("retry", "a"),
-    cli("retry", "a", "--context", '{"tenant":"zeta"}'),
+    cli("retry", "a", "--context", '{"tenant":12345678901234567890}'),
   ]);
   expect(same).toMatchObject({ result: ["acme"], tasks: { reused: 2 } });
-  expect(other).toMatchObject({ result: ["zeta"], tasks: { reused: 1 } });
+  expect(other).toMatchObject({ result: ["12345678901234567890"], tasks: { reused: 1 } });
 });
 
 test("a bad context or workspace starts nothing", async () => {

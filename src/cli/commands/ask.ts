@@ -30,7 +30,7 @@ export async function action(request: string, flags: AskFlags): Promise<number> 
     draft,
     confirmScripts: confirmsScripts(flags),
     ...inputOptions(flags),
-    ...newRunOptions(flags),
+    ...(await newRunOptions(flags)),
     ...controlOptions(flags),
   });
   const code = await followRun(yard, run, flags);

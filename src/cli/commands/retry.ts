@@ -1,6 +1,7 @@
+import { readScript } from "../../library/command-files.ts";
 import { confirmsScripts } from "../confirm-scripts.ts";
 import { controlOptions, checkDriveFlags, type DriveFlags, followRun } from "../drive.ts";
-import { type NewRunFlags, newRunOptions, type ParamFlags, readScript } from "../new-run.ts";
+import { type NewRunFlags, newRunOptions, type ParamFlags } from "../new-run.ts";
 import { openTaskyard } from "../open.ts";
 
 export async function action(
@@ -15,7 +16,7 @@ export async function action(
     params: flags.param,
     repeatTools: flags.repeatTools,
     confirmScripts: confirmsScripts(flags),
-    ...newRunOptions(flags),
+    ...(await newRunOptions(flags)),
     ...controlOptions(flags),
   });
   return await followRun(yard, run, flags);

@@ -1,3 +1,4 @@
+import { readScript } from "../../library/command-files.ts";
 import { controlOptions, checkDriveFlags, type DriveFlags, followRun } from "../drive.ts";
 import {
   type InputFlags,
@@ -5,7 +6,6 @@ import {
   type NewRunFlags,
   newRunOptions,
   type ParamFlags,
-  readScript,
 } from "../new-run.ts";
 import { openTaskyard } from "../open.ts";
 
@@ -20,7 +20,7 @@ export async function action(
     script,
     params: flags.param,
     ...inputOptions(flags),
-    ...newRunOptions(flags),
+    ...(await newRunOptions(flags)),
     ...controlOptions(flags),
   });
   return await followRun(yard, run, flags);

@@ -1,4 +1,4 @@
-import { type Approval, type DecisionReceipt, type Json, type JsonObject, UsageError } from "../../index.ts";
+import type { Approval, DecisionReceipt, Json } from "../../index.ts";
 import { shellWord } from "../terminal.ts";
 import { commandLine } from "../command-name.ts";
 
@@ -22,14 +22,4 @@ export function approvalText({ id, subagentType, tool, args, description }: Appr
 
 export function receiptText(done: string, id: string, { runId, needsResume }: DecisionReceipt): string {
   return `${done} ${id}.${needsResume ? ` The run is paused. To continue: ${commandLine(`resume ${shellWord(runId)}`)}` : ""}`;
-}
-
-export function parseArgs(text: string): JsonObject {
-  try {
-    return JSON.parse(text) as JsonObject;
-  } catch (error) {
-    throw new UsageError(
-      `The arguments are not JSON: ${(error as SyntaxError).message}. The call is still held.`,
-    );
-  }
 }
