@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdtempDisposable, readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UsageError } from "../index.ts";
@@ -13,8 +13,8 @@ export function usersEditor(): string | undefined {
 
 /** Resolves to the script as the user saved it. The editor has the terminal meanwhile, so what is said waits. */
 export async function editScript(editor: string, code: string): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), "taskyard-"));
-  const path = join(folder, "script.js");
+  await using folder = await mkdtempDisposable(join(tmpdir(), "taskyard-"));
+  const path = join(folder.path, "script.js");
   const said: string[] = [];
   const restore = redirectSaying((line) => said.push(line));
   try {
@@ -26,6 +26,5 @@ export async function editScript(editor: string, code: string): Promise<string> 
   } finally {
     restore();
     for (const line of said) say(line);
-    await rm(folder, { recursive: true, force: true });
   }
 }

@@ -1,13 +1,12 @@
 import { CommanderError } from "commander";
-import { DISK_FULL, isDiskFull } from "../library/disk-full.ts";
+import { DISK_FULL, isDiskFull, UsageError } from "../shared/errors.ts";
 import { asStarted } from "./command-name.ts";
 import { EXIT } from "./exit-code.ts";
 import { buildProgram } from "./program.ts";
 import { say } from "./terminal.ts";
 
-async function exitCodeOfError(error: unknown): Promise<number> {
+function exitCodeOfError(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
-  const { UsageError } = await import("../index.ts");
   if (error instanceof UsageError) {
     say(`error: ${asStarted(error.message)}`);
     return EXIT.usage;
@@ -27,6 +26,6 @@ export async function execute(): Promise<void> {
   try {
     await buildProgram().parseAsync();
   } catch (error) {
-    process.exitCode = await exitCodeOfError(error);
+    process.exitCode = exitCodeOfError(error);
   }
 }

@@ -39,7 +39,16 @@ function param(text: string, params: Record<string, string> = {}): Record<string
   return { ...params, [name]: value };
 }
 
-export function flag(name: string, description: string, parse?: (text: string) => unknown): Option {
+/** For a flag that can be given several times. */
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+export function flag<Value>(
+  name: string,
+  description: string,
+  parse?: (text: string, earlier: Value) => Value,
+): Option {
   const option = new Option(name, description);
   return parse ? option.argParser(parse) : option;
 }
@@ -59,10 +68,9 @@ export const LOG_LEVEL = flag("--log-level <level>", "default: TASKYARD_LOG_LEVE
 export const LABEL = flag(
   "--label <field=column>",
   "the column with the right value of this field of each result; repeatable",
-).argParser(parseLabel);
-export const PARAM = flag("--param <name=value>", "sets params.NAME in the script; repeatable").argParser(
-  param,
+  parseLabel,
 );
+export const PARAM = flag("--param <name=value>", "sets params.NAME in the script; repeatable", param);
 export const NO_WORKER = flag("--no-worker", "leave the tasks to other workers");
 
 /** For every command that drives a run. */

@@ -1,6 +1,6 @@
 import { flushCompileCache } from "node:module";
 import { setFlagsFromString } from "node:v8";
-import { DISK_FULL, isDiskFull } from "../library/disk-full.ts";
+import { DISK_FULL, isDiskFull } from "../shared/errors.ts";
 import { execute } from "./execute.ts";
 import { EXIT } from "./exit-code.ts";
 import { say } from "./terminal.ts";

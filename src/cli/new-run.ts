@@ -1,7 +1,10 @@
 import { type Labels, type ReadOptions, readRowsFile, type RunOptions, UsageError } from "../index.ts";
 import { parseJsonArgument } from "./json-argument.ts";
 
-export interface NewRunFlags extends Pick<RunOptions, "id" | "name" | "limit" | "random" | "seed" | "columns" | "workspace"> {
+export interface NewRunFlags extends Pick<
+  RunOptions,
+  "id" | "name" | "limit" | "random" | "seed" | "columns" | "workspace"
+> {
   context?: string;
 }
 
@@ -16,7 +19,8 @@ export interface InputFlags extends ReadOptions, Pick<RunOptions, "reuse" | "sim
 
 export async function newRunOptions(flags: NewRunFlags): Promise<Pick<RunOptions, keyof NewRunFlags>> {
   const { id, name, limit, random, seed, columns, workspace } = flags;
-  const context = flags.context === undefined ? undefined : await parseJsonArgument(flags.context, "--context");
+  const context =
+    flags.context === undefined ? undefined : await parseJsonArgument(flags.context, "--context");
   return { id, name, limit, random, seed, columns, workspace, context };
 }
 

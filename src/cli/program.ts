@@ -248,9 +248,7 @@ const COMMANDS: CommandSpec[] = [
     example: "correct monday --row 17 --set category=bug",
     options: [
       flag("--row <n>", "the row, counted from 1", flags.positiveInteger).makeOptionMandatory(),
-      flag("--set <field=value>", "the right value of a field; can be repeated").argParser(
-        (text, earlier?: string[]) => [...(earlier ?? []), text],
-      ),
+      flag("--set <field=value>", "the right value of a field; can be repeated", flags.repeated),
       flag("--confirm", "the answer is right as it stands"),
       flag("--undo", "forget the row's corrections").conflicts(["set", "confirm"]),
       JSON_OUTPUT,
@@ -297,9 +295,11 @@ const COMMANDS: CommandSpec[] = [
     description: "erase rows, with their tasks, from every run and workflow",
     example: "forget --where email=ann@example.com",
     options: [
-      flag("--where <column=value>", "the rows that have exactly this value")
-        .argParser((text, earlier?: string[]) => [...(earlier ?? []), text])
-        .makeOptionMandatory(),
+      flag(
+        "--where <column=value>",
+        "the rows that have exactly this value",
+        flags.repeated,
+      ).makeOptionMandatory(),
       flag("--dry-run", "only say what would be erased"),
       JSON_OUTPUT,
       CONFIG,

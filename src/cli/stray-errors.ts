@@ -1,4 +1,4 @@
-import { messageOf } from "../library/logging.ts";
+import { messageOf } from "../shared/errors.ts";
 import { inert } from "./terminal.ts";
 
 /**

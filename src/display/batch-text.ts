@@ -13,8 +13,7 @@ export function batchLine({ id, role, status, requests, finished, submittedAt }:
 export function batchesOutText(batches: BatchSummary[]): string {
   if (batches.length === 0) return "";
   const requests = batches.reduce((sum, batch) => sum + batch.requests, 0);
-  const count = batches.length === 1 ? "1 batch" : `${number(batches.length)} batches`;
-  return `${plural(requests, "request")} out in ${count} since ${timeText(batches[0]!.submittedAt)}`;
+  return `${plural(requests, "request")} out in ${plural(batches.length, "batch", "batches")} since ${timeText(batches[0]!.submittedAt)}`;
 }
 
 /** Batches halve the price of every role but those on the flex tier. `sampled` says how `liveUsd` is shared among them. */

@@ -2,8 +2,8 @@ export function number(value: number): string {
   return Math.round(value).toLocaleString("en-US");
 }
 
-export function plural(count: number, noun: string): string {
-  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${number(count)} ${count === 1 ? one : many}`;
 }
 
 export function cost(usd: number | null): string {

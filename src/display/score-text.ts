@@ -7,6 +7,10 @@ const SIGNIFICANCE = 0.05;
 export const fieldName = (field: string): string => (field === "." ? "result" : field);
 export const className = (name: string): string => excerpt(name, SHOWN.nameChars);
 
+export function intervalText([low, high]: [number, number]): string {
+  return `95% interval ${percent(low)} to ${percent(high)}`;
+}
+
 /** What a field's accuracy alone doesn't say, a sentence each. */
 export function scoreNotes(score: FieldScore): string[] {
   const { baseline, precision, recall, meanError, failed, missing, unlabelled, unusedLabels } = score;

@@ -59,10 +59,7 @@ export function parseObject(text: string, extent: ObjectExtent, line: number): J
     throw new ContentError(`the object is not valid JSON (${cause}). Fix it.`, line);
   }
   if (countKeys(row) !== extent.keys) {
-    throw new ContentError(
-      "an object has the same key twice, so one value would be lost. Rename one.",
-      line,
-    );
+    throw new ContentError("an object has the same key twice, so one value would be lost. Rename one.", line);
   }
   return row;
 }

@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { ContentError, quote } from "./file-errors.ts";
+import { ContentError } from "./file-errors.ts";
 
 export const INPUT_FORMATS = ["csv", "tsv", "json", "jsonl", "xlsx"] as const;
 export type InputFormat = (typeof INPUT_FORMATS)[number];
@@ -45,14 +45,7 @@ export function namedFormat(path: string, { format }: ReadOptions): InputFormat 
 }
 
 export function checkOptions(format: InputFormat, options: ReadOptions): void {
-  if (!INPUT_FORMATS.includes(format)) {
-    throw new ContentError(`--format must be one of ${INPUT_FORMATS.join(", ")}, not ${quote(format)}.`);
-  }
-  const { headerRow = 1, footerRows = 0 } = options;
-  if (!Number.isInteger(headerRow) || headerRow < 1) {
-    throw new ContentError("--header-row must be a whole number, counted from 1.");
-  }
-  if (!Number.isInteger(footerRows) || footerRows < 0 || footerRows > MAX_FOOTER_ROWS) {
+  if ((options.footerRows ?? 0) > MAX_FOOTER_ROWS) {
     throw new ContentError("that many footer rows can't be left out.", undefined, {
       field: "footerRows",
       advice: `--footer-rows must be a whole number from 0 to ${MAX_FOOTER_ROWS}.`,

@@ -3,8 +3,6 @@ import type { JsonObject } from "../shared/json.ts";
 import { ContentError, explainFailure } from "./file-errors.ts";
 import { checkOptions, type InputFormat, namedFormat, type ReadOptions } from "./read-options.ts";
 
-export type { ReadOptions };
-
 /** How much of the text is looked at to settle its delimiter and header. */
 const HEAD_CHARS = 60_000;
 const NAME_ENCODING = {

@@ -20,7 +20,8 @@ export type ResultSource =
   | {
       kind: "value";
       value: Json;
-      /** Keys name their columns as they are, without `result.`. */ plain?: boolean;
+      /** Keys name their columns as they are, without `result.`. */
+      plain?: boolean;
     };
 
 export interface WriteCounts {

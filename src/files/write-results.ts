@@ -8,8 +8,6 @@ import { ContentError, explainFailure } from "./file-errors.ts";
 import type { Encoder, ResultSource, WriteCounts } from "./result-source.ts";
 import { encodeJsonLines } from "./write-jsonl.ts";
 
-export type { ResultSource };
-
 const ENCODERS = {
   jsonl: async () => encodeJsonLines,
   ndjson: async () => encodeJsonLines,

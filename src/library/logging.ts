@@ -1,2 +1,1 @@
 export { createLogger } from "../shared/telemetry/logger.ts";
-export { messageOf } from "../shared/errors.ts";

@@ -1,14 +1,11 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ResultSource } from "../files/result-source.ts";
 import type { OutputFormat } from "../files/write-results.ts";
 import { checked } from "../shared/config/check.ts";
-import { faultError, UsageError } from "../shared/errors.ts";
 import type { Json } from "../shared/json.ts";
 import { readClosedTasks } from "../shared/store/runs/tasks/closed-tasks.ts";
 import { cancelRun, pauseRun } from "../shared/store/runs/control.ts";
 import { readWorkers } from "../shared/store/fleet/members.ts";
-import { readRowPages, type StoredRow } from "../shared/store/runs/script/rows.ts";
 import type { RunKeys } from "../shared/store/runs/run-keys.ts";
 import type { PinnedRun, Script } from "../shared/store/runs/run-spec.ts";
 import { isActive, isUnfinished, readState, readStatus } from "../shared/store/runs/run-state.ts";
@@ -22,35 +19,19 @@ import type { Driving } from "./host/driving.ts";
 import { RunInspector } from "./inspect/inspector.ts";
 import type { Lifetime } from "./lifetime.ts";
 import { removeRun } from "./removal.ts";
-import { withDistilledMarks } from "./report/distilled-rows.ts";
 import { buildReport, type RunReport, type RunSummary } from "./report/run-report.ts";
 import { type RowResult, rowResult } from "./report/row-result.ts";
-import { withCorrections } from "./review/corrected.ts";
-import { labelledRows } from "./review/labelled-rows.ts";
 import { type AccuracyEstimate, readEstimate } from "./review/random-review.ts";
 import { correctRow, keepHolds, type ReviewOptions, rowsToReview, undoReview } from "./review/review-rows.ts";
 import { type EventOptions, eventOptionsSchema, eventsOf, POLL_MS, type RunEvent } from "./run-events.ts";
-import { readScriptReports, readScriptResult, type ScriptReport } from "./report/script-report.ts";
+import { type ExportOptions, RunResults } from "./run-results.ts";
+import { readScriptReports, type ScriptReport } from "./report/script-report.ts";
 import { withExamples } from "./report/task-examples.ts";
 import { type TaskReport, taskReport } from "./report/task-report.ts";
-import { taskSource } from "./report/task-source.ts";
 import type { LabelCheck } from "./score/labels.ts";
 import type { Score, ScoreOptions } from "./score/score-run.ts";
 
 const OPTIONS = "The options";
-/** A larger page becomes one of V8's large objects, of which it lets tens of megabytes pile up. */
-const RESULT_PAGE_CHARS = 40_000;
-
-export interface ExportOptions {
-  /** Only the rows, or the tasks, that failed. */
-  failed?: boolean;
-  /** Each closed task with its answer, in place of the rows. Any run has these, however its script ended. */
-  tasks?: boolean;
-  /** The script's own result in place of the rows, with a line for each item of an array. */
-  result?: boolean;
-  /** The reviewed rows as a labelled file, with a column for each of these fields. `true`: those that were corrected. */
-  labels?: boolean | string[];
-}
 
 /** What a handle needs of the process that made it. */
 interface RunHost {
@@ -183,7 +164,7 @@ export class Run {
 
   /** Every input row with its value or error, in input order. */
   async *results(): AsyncIterable<RowResult> {
-    for await (const page of this.#pages()) yield* page.map(rowResult);
+    for await (const page of this.#results().pages()) yield* page.map(rowResult);
   }
 
   /** Answers that nobody has checked, the most doubtful first, for a person to pass to `correct`. */
@@ -243,7 +224,7 @@ export class Run {
   /** Writes the results as `--out` does, in the format of the file's extension. */
   async export(path: string, options: ExportOptions = {}): Promise<{ count: number; cutCells: number }> {
     const { writeResults } = await import("../files/write-results.ts");
-    return writeResults(checked(schemas.nameSchema, path, "The path"), await this.#exported(options));
+    return writeResults(checked(schemas.nameSchema, path, "The path"), await this.#results().source(options));
   }
 
   /** The content of such a file, to stream elsewhere. */
@@ -252,7 +233,7 @@ export class Run {
     options: ExportOptions = {},
   ): Promise<AsyncIterable<string | Uint8Array>> {
     const { encodeResults } = await import("../files/write-results.ts");
-    return encodeResults(format, await this.#exported(options));
+    return encodeResults(format, await this.#results().source(options));
   }
 
   /** Copies the files that the run has written into a folder, and returns their paths. */
@@ -276,53 +257,7 @@ export class Run {
     if (isActive(summary.status)) this.#lifetime.checkOpen();
   }
 
-  async #exported(options: unknown): Promise<ResultSource> {
-    const { failed, labels, result, tasks } = checked(schemas.exportOptionsSchema, options, OPTIONS);
-    if (labels && failed) throw new UsageError("Export either the labels or the failed rows.");
-    if (labels && tasks) throw new UsageError("Export either the labels or the tasks.");
-    if (result && (failed || labels || tasks))
-      throw new UsageError("Export the script's result by itself, without the failed rows, labels or tasks.");
-    if (result) return this.#lifetime.use(() => this.#scriptResult("no result"));
-    if (tasks) return taskSource(this.#keys, this.#lifetime, failed);
-    if (labels)
-      return {
-        kind: "value",
-        plain: true,
-        value: await this.#lifetime.use(() => labelledRows(this.#keys, labels)),
-      };
-    return this.#lifetime.use(() => this.#resultSource(failed));
-  }
-
-  async #resultSource(onlyFailed: boolean): Promise<ResultSource> {
-    const { rows } = await readState(this.#keys, { result: false });
-    if (rows)
-      return { kind: "rows", columns: this.#spec.input!.columns, pages: () => this.#pages(onlyFailed) };
-    if (onlyFailed)
-      throw new UsageError(`Run "${this.id}" has no failed rows to export, since it never called mapRows.`);
-    return this.#scriptResult("no rows or result");
-  }
-
-  async #scriptResult(lacking: string): Promise<ResultSource> {
-    const { result, status } = await readState(this.#keys);
-    const value = (await readScriptResult(this.#keys)) ?? result;
-    if (value !== null) return { kind: "value", value: JSON.parse(value) as Json };
-    throw faultError(
-      { problem: `Run "${this.id}" is ${status}, with ${lacking} to export.` },
-      `For its tasks' answers, use "taskyard export ${this.id} --tasks".`,
-    );
-  }
-
-  async *#pages(onlyFailed = false): AsyncIterable<StoredRow[]> {
-    const { input } = this.#spec;
-    if (!input) return;
-    const pages = readRowPages(this.#keys, input, RESULT_PAGE_CHARS);
-    const next = async (): Promise<StoredRow[] | undefined> => {
-      const page = await pages.next();
-      if (page.done) return undefined;
-      return withCorrections(this.#keys, await withDistilledMarks(this.#keys, this.#spec, page.value));
-    };
-    for (let page; (page = await this.#lifetime.use(next));) {
-      yield onlyFailed ? page.filter(({ status }) => status === "failed") : page;
-    }
+  #results(): RunResults {
+    return new RunResults(this.#keys, this.#spec, this.#lifetime);
   }
 }

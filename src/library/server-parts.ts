@@ -1,7 +1,6 @@
 // What the server needs of the layers beneath the library.
 export { checked } from "../shared/config/check.ts";
 export { budgetSchema } from "../shared/config/schema.ts";
-export { messageOf } from "../shared/errors.ts";
 export { noteColumns } from "./create/input.ts";
 export { dataFolderOf, prepareDataFolder } from "../shared/redis/embedded/data-folder.ts";
 export { readOptionsSchema } from "./rows-file.ts";

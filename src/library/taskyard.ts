@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { readBundle } from "../orchestrator/stored-bundle.ts";
 import { isOnFlex } from "../shared/config/roles.ts";
 import { ageSchema } from "../shared/config/age.ts";
 import { checked } from "../shared/config/check.ts";
@@ -17,7 +16,6 @@ import type { Logger } from "../shared/telemetry/logger.ts";
 import type { WorkflowHandle } from "../workflows/handle.ts";
 import type { WorkflowStatus } from "../workflows/status.ts";
 import type { Workflows } from "../workflows/workflows.ts";
-import { askOptionsOf } from "./create/ask-spec.ts";
 import { type FleetReport, readFleetReport } from "./report/fleet-report.ts";
 import {
   type Approval,
@@ -34,12 +32,10 @@ import * as schemas from "./call-options.ts";
 import type { Diagnosis } from "./doctor/finding.ts";
 import type { ForgetOptions, ForgetReport } from "./forget/report.ts";
 import type { FleetWorker, WorkerOptions } from "./host/fleet-worker.ts";
-import { storedRows } from "./create/input.ts";
 import { Lifetime } from "./lifetime.ts";
 import { Monitor } from "./host/monitor.ts";
 import { type LocalWorkerOptions, LocalWorkers } from "./host/local-workers.ts";
 import { openProject, type Project, type ProjectOptions } from "./project.ts";
-import { checkCollected } from "./batches.ts";
 import { removeOldRuns, removeThread } from "./removal.ts";
 import type { RunReport } from "./report/run-report.ts";
 import { listReports } from "./report/run-list.ts";
@@ -154,32 +150,8 @@ export class Taskyard {
     return this.#use(async () => {
       checked(retryOptionsSchema, options, "The run's options");
       const keys = this.#keys(id);
-      const spec = await readSpec(keys);
-      const { name, script, ask, input, simulated, batch, params } = spec;
-      if (batch) await checkCollected(keys, "A retry would pay for them again");
-      const rows = input ? storedRows(keys, input) : undefined;
-      const work =
-        ask && !options.script
-          ? askOptionsOf(ask)
-          : {
-              script: options.script ?? { ...script, bundle: await readBundle(keys, spec) },
-              params: params ? { ...params, ...options.params } : options.params,
-              confirmScripts: false,
-            };
-      const labels = input?.labels;
-      return this.#driver.start(
-        {
-          ...options,
-          name: options.name ?? name,
-          batch: options.batch ?? batch,
-          ...work,
-          rows,
-          labels,
-          reuse: id,
-          simulate: simulated,
-        },
-        keys,
-      );
+      const { optionsOfRetry } = await import("./create/retry.ts");
+      return this.#driver.start(await optionsOfRetry(keys, options), keys);
     });
   }
 

@@ -1,4 +1,4 @@
-import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
+import { createHmac, hash, randomBytes, timingSafeEqual } from "node:crypto";
 import { BlockList, isIP } from "node:net";
 import { UsageError } from "../index.ts";
 
@@ -70,8 +70,7 @@ export function isForReviewers(method: string, route: string | undefined): boole
 
 /** Takes the same time wherever they differ, and whatever their lengths. */
 function isSame(offered: string, secret: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return timingSafeEqual(digest(offered), digest(secret));
+  return timingSafeEqual(hash("sha256", offered, "buffer"), hash("sha256", secret, "buffer"));
 }
 
 export function bearsToken(authorization: string | undefined, token: string): boolean {

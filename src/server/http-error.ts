@@ -9,7 +9,7 @@ import {
   UsageError,
   WorkflowNotFoundError,
 } from "../index.ts";
-import { DISK_FULL, isDiskFull } from "../library/disk-full.ts";
+import { DISK_FULL, isDiskFull } from "../shared/errors.ts";
 import { BODY_LIMITS } from "./limits.ts";
 
 const NAMES = {

@@ -1,7 +1,8 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Logger } from "../index.ts";
-import { dataFolderOf, messageOf, prepareDataFolder } from "../library/server-parts.ts";
+import { dataFolderOf, prepareDataFolder } from "../library/server-parts.ts";
+import { messageOf } from "../shared/errors.ts";
 
 /** The token that a server made in this folder before, or else `made`, which is kept. So a restart signs nobody out. */
 export async function keptToken(directory: string, made: string, logger?: Logger): Promise<string> {

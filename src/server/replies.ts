@@ -2,14 +2,14 @@ import { z } from "zod";
 
 // The replies, for the OpenAPI description. The tests check real replies against it.
 
-const count = z.int().nonnegative();
+export const count = z.int().nonnegative();
 const timeMs = z.int().describe("Milliseconds since 1970");
 const costUsd = z.number().nullable().describe("null when it isn't known");
 const next = count
   .nullable()
   .describe("The next page's cursor; null at the end. A page may be empty before it");
 const usage = z.looseObject({ inputTokens: count, outputTokens: count, costUsd });
-const error = z.looseObject({ name: z.string(), message: z.string(), code: z.string().optional() });
+export const error = z.looseObject({ name: z.string(), message: z.string(), code: z.string().optional() });
 
 export const rowStatus = z.enum(["succeeded", "failed", "notRun", "erased"]);
 export const taskStatus = z.enum([

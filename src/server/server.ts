@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { AddressInfo } from "node:net";
 import type { FastifyReply } from "fastify";
 import { type Logger, type RunService, type Taskyard, UsageError } from "../index.ts";
-import { messageOf } from "../library/server-parts.ts";
+import { messageOf } from "../shared/errors.ts";
 import { reviewTokenFor, tokenFor } from "./access.ts";
 import { buildApp } from "./app.ts";
 import { keptToken } from "./kept-token.ts";

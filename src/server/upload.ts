@@ -1,12 +1,12 @@
 import { createWriteStream } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtempDisposable } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { FastifyRequest } from "fastify";
 import { type JsonObject, type ReadOptions, readRowsFile, UsageError } from "../index.ts";
 import { parseJsonObject } from "../files/json-body.ts";
-import { messageOf } from "../library/server-parts.ts";
+import { messageOf } from "../shared/errors.ts";
 import { HttpError } from "./http-error.ts";
 import { BODY_LIMITS, FILE_LIMIT } from "./limits.ts";
 
@@ -57,10 +57,9 @@ async function* rowsOf(file: NonNullable<Received["file"]>, options: ReadOptions
 /** Keeps the file in a private folder, since a workbook is read from its end. */
 export async function receiveUpload(request: FastifyRequest): Promise<Upload> {
   if (!request.isMultipart()) throw new HttpError(415, FORM);
-  const folder = await mkdtemp(join(tmpdir(), "taskyard-upload-"));
-  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  const folder = await mkdtempDisposable(join(tmpdir(), "taskyard-upload-"));
   try {
-    const { run, file } = await receive(request, folder).catch((error: unknown) => {
+    const { run, file } = await receive(request, folder.path).catch((error: unknown) => {
       const explained = error instanceof HttpError || "statusCode" in (error as Error);
       if (explained || "syscall" in (error as Error)) throw error;
       throw new HttpError(400, `Can't read the form: ${messageOf(error)}. ${FORM}`);
@@ -69,10 +68,10 @@ export async function receiveUpload(request: FastifyRequest): Promise<Upload> {
     return {
       run: parseJsonObject(run, 'the field "run"'),
       rows: (options) => rowsOf(file, options),
-      [Symbol.asyncDispose]: remove,
+      [Symbol.asyncDispose]: () => folder.remove(),
     };
   } catch (error) {
-    await remove();
+    await folder.remove();
     throw error;
   }
 }

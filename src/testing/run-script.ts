@@ -1,6 +1,6 @@
 import { checkLoadedScript } from "../bundler/check-script.ts";
 import { loadScript, runnableCode } from "../bundler/load-script.ts";
-import { placeOf } from "../display/outcome-text.ts";
+import { errorText } from "../display/outcome-text.ts";
 import { SandboxPool } from "../orchestrator/sandbox/pool.ts";
 import { checked } from "../shared/config/check.ts";
 import { maxPtcCallsOf } from "../shared/config/interpreter.ts";
@@ -18,7 +18,7 @@ export class ScriptFailedError extends Error {
   readonly run: TestRun;
 
   constructor(scriptName: string, error: ErrorRecord, run: TestRun) {
-    super(`${placeOf(error, scriptName)}${error.name}: ${error.message}`);
+    super(errorText(error, scriptName));
     this.error = error;
     this.run = run;
   }

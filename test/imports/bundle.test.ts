@@ -30,7 +30,14 @@ test("a script imports code, JSON and text, and still returns its last expressio
     },
     { roles: ["echo"] },
   );
-  expect(result).toEqual([2, "own", { é: [1, "12345678901234567890"] }, "One `${two}`\nthree\nfour", true, "return x"]);
+  expect(result).toEqual([
+    2,
+    "own",
+    { é: [1, "12345678901234567890"] },
+    "One `${two}`\nthree\nfour",
+    true,
+    "return x",
+  ]);
 });
 
 test.each([

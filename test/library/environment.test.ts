@@ -15,7 +15,9 @@ test("two projects in one process each have their own .env, in their config, the
         config.subagents[0].runnable = { invoke: async () => ({ messages: [new AIMessage(content())] }) };`,
     });
   const projects = [
-    await projectWith(`TASKYARD_REVIEW_TOKEN=first\nNAME=first\nONLY_FIRST=yes\nSET=no\nTASKYARD_REDIS_URL=${sharedRedisUrl()}`),
+    await projectWith(
+      `TASKYARD_REVIEW_TOKEN=first\nNAME=first\nONLY_FIRST=yes\nSET=no\nTASKYARD_REDIS_URL=${sharedRedisUrl()}`,
+    ),
     await projectWith("NAME=second\nSET=no"),
   ];
   const program = `const { Taskyard } = await import(${JSON.stringify(join(ROOT, "src/index.ts"))});

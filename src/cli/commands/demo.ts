@@ -46,7 +46,7 @@ export async function action(flags: DriveFlags & { ui?: boolean }): Promise<numb
   say("Triaging sample tickets. The queue, workers and Redis are real; the model is simulated.");
   if (flags.ui) {
     await (await import("../demo-ui.ts")).showDemoPage(yard);
-    return 0;
+    return EXIT.ok;
   }
   const run = await startOnTickets(yard, "demo", STARTER_FILES.script);
   const code = await followRun(yard, run, { ...flags, temporary: true });

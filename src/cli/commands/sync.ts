@@ -1,11 +1,12 @@
 import { createInterface } from "node:readline/promises";
+import { failedTickets } from "../../display/workflow-counts.ts";
 import { type BacklogEstimate, type SyncReport, UsageError, type WorkflowHandle } from "../../index.ts";
 import { EXIT } from "../exit-code.ts";
 import { openTaskyard, type ProjectFlags } from "../open.ts";
 import { onStopSignal } from "../signals.ts";
 import { surviveStrayErrors } from "../stray-errors.ts";
 import { print, printJson, say } from "../terminal.ts";
-import { dryRunLines, dryRunText, failedTickets, syncLines } from "../view/workflow.ts";
+import { dryRunLines, dryRunText, syncLines } from "../view/workflow.ts";
 
 interface SyncFlags extends ProjectFlags {
   dryRun?: boolean;

@@ -137,8 +137,10 @@ export async function showProgress(run: Run, prompt?: ApprovalPrompt): Promise<R
       }
       last = event.report;
       pace.observe(last.summary, performance.now());
-      if (last.summary.status === "running") post([...last.notices, ...sentNotices(last)]);
-      if (last.summary.status === "running") await prompt?.refresh();
+      if (last.summary.status === "running") {
+        post([...last.notices, ...sentNotices(last)]);
+        await prompt?.refresh();
+      }
       display.show(last, pace);
     }
   } finally {

@@ -1,4 +1,5 @@
 import { number, percent, plural } from "../../display/figures.ts";
+import { intervalText } from "../../display/score-text.ts";
 import type { AccuracyEstimate, EstimatedAccuracy, Json, RowResult } from "../../index.ts";
 
 const VALUE_CHARS = 4000;
@@ -27,8 +28,8 @@ export function reviewRowText(row: RowResult): string {
   return [`Row ${row.row}`, ...fieldLines(row.input), resultLines(row)].join("\n");
 }
 
-function shareText({ accuracy, interval: [low, high] }: EstimatedAccuracy): string {
-  return `${percent(accuracy)} right (95% interval ${percent(low)} to ${percent(high)})`;
+function shareText({ accuracy, interval }: EstimatedAccuracy): string {
+  return `${percent(accuracy)} right (${intervalText(interval)})`;
 }
 
 export function estimatedAccuracyText({ scored, failed, waiting, rows, fields }: AccuracyEstimate): string {

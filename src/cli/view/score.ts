@@ -1,5 +1,5 @@
 import { cost, number, percent, plural } from "../../display/figures.ts";
-import { className, fieldName, scoreNotes } from "../../display/score-text.ts";
+import { className, fieldName, intervalText, scoreNotes } from "../../display/score-text.ts";
 import type { FieldScore, Score } from "../../index.ts";
 import { estimatedAccuracyText } from "./review.ts";
 import { table } from "./table.ts";
@@ -11,7 +11,7 @@ function accuracyLine(field: string, score: FieldScore): string {
   if (!interval) return `${fieldName(field)}: no finished row has a label.`;
   return (
     `${fieldName(field)}: ${percent(accuracy)} right, ${number(correct)} of ${plural(scored, "row")} ` +
-    `(95% interval ${percent(interval[0])} to ${percent(interval[1])}).` +
+    `(${intervalText(interval)}).` +
     (macroF1 === null ? "" : ` Macro F1 ${macroF1.toFixed(3)}.`)
   );
 }

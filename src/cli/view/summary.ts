@@ -4,7 +4,7 @@ import { savingsText } from "../../display/savings-text.ts";
 import { batchLine } from "../../display/batch-text.ts";
 import { estimateLines } from "./estimate.ts";
 import { table } from "./table.ts";
-import { placeOf } from "../../display/outcome-text.ts";
+import { errorText } from "../../display/outcome-text.ts";
 import { asStarted, commandLine } from "../command-name.ts";
 
 const CAUSE_CHARS = 300;
@@ -71,7 +71,7 @@ function failureLine(
 ): string {
   const message = excerpt(error.message, CAUSE_CHARS) + (varied ? " (and other messages)" : "");
   if (of === "rows") {
-    return `  ${plural(count, "row")}, first row ${firstRow}: ${placeOf(error, scriptName)}${error.name}: ${message}`;
+    return `  ${plural(count, "row")}, first row ${firstRow}: ${errorText({ ...error, message }, scriptName)}`;
   }
   const show = commandLine(`show ${summary.id} --task ${error.taskId?.split("/").at(-1)}`);
   return `  ${plural(count, "task")} of ${error.subagentType}, ${error.code}: ${message}\n    The first: ${show}`;
@@ -89,7 +89,7 @@ export function summaryText(report: RunReport): string {
     ...(failures.length > 0
       ? ["Failures, by cause:", ...failures.map((group) => failureLine(group, report))]
       : []),
-    ...(error ? [`${placeOf(error, scriptName)}${error.name}: ${error.message}`] : []),
+    ...(error ? [errorText(error, scriptName)] : []),
     ...notices.map(asStarted),
   ].join("\n");
 }

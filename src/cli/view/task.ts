@@ -1,9 +1,15 @@
 import type { TaskReport } from "../../index.ts";
 import { cost, duration, number, plural } from "../../display/figures.ts";
-import { exampleLine, resultText } from "../../display/outcome-text.ts";
+import { attachmentsText, resultText, valuesText } from "../../display/outcome-text.ts";
+
+const EXAMPLE_CHARS = 100;
 
 export function section(title: string, text: string | undefined): string[] {
   return text ? ["", `${title}:`, text.replaceAll(/^/gm, "  ")] : [];
+}
+
+function exampleLine({ row, input, output }: NonNullable<TaskReport["examples"]>[number]): string {
+  return `row ${row}: ${valuesText(input, EXAMPLE_CHARS)} -> ${valuesText(output, EXAMPLE_CHARS)}`;
 }
 
 export function taskText({
@@ -31,7 +37,7 @@ export function taskText({
     `Task ${id} of ${role}${label ? ` (${label})` : ""}${row ? `, for row ${number(row)}` : ""}: ${status}.`,
     ...(spent ? [spent] : []),
     ...section("Description", description),
-    ...section("Attachments", attachments?.map((ref) => ("path" in ref ? ref.path : ref.url)).join("\n")),
+    ...section("Attachments", attachmentsText(attachments)),
     ...section("Examples", examples && (examples.map(exampleLine).join("\n") || "None was similar.")),
     ...section("Sources", account?.sources?.join("\n")),
     ...section("Steps", steps?.join("\n")),

@@ -1,4 +1,5 @@
 import { cost, excerpt, number, plural } from "../../display/figures.ts";
+import { backlogTickets, failedTickets } from "../../display/workflow-counts.ts";
 import type { DeliveryReport, DryRunReport, SyncReport, WorkflowStatus } from "../../index.ts";
 import { asStarted } from "../command-name.ts";
 import { table } from "./table.ts";
@@ -9,10 +10,6 @@ const STATUS_WORDS = {
   refused: "refused",
   scriptFailed: "script failed",
 };
-
-const sum = (counts: Record<string, number>): number => Object.values(counts).reduce((a, b) => a + b);
-
-export const failedTickets = ({ failed }: WorkflowStatus): number => sum(failed);
 
 /** What needs a person. */
 export function workflowNotices(status: WorkflowStatus): string[] {
@@ -28,7 +25,9 @@ export function workflowTable(statuses: WorkflowStatus[]): string {
   const lines = statuses.map((status) => [
     status.name,
     status.paused ? `paused (${status.paused.reason})` : "active",
-    ...[status.arrivals.accepted, sum(status.backlog), status.delivered, failedTickets(status)].map(number),
+    ...[status.arrivals.accepted, backlogTickets(status), status.delivered, failedTickets(status)].map(
+      number,
+    ),
     cost(status.spentTodayUsd) +
       (status.maxCostUsdPerDay === null ? "" : ` of ${cost(status.maxCostUsdPerDay)}`),
   ]);
@@ -47,9 +46,10 @@ export function deliveryTable(deliveries: DeliveryReport[]): string {
 }
 
 export function syncLines({ arrivals, delivered, costUsd, status }: SyncReport): string[] {
-  const left = sum(status.backlog);
+  const polled = Object.values(arrivals).reduce((sum: number, count: number) => sum + count);
+  const left = backlogTickets(status);
   return [
-    `Polled ${plural(sum(arrivals), "ticket")}, ${number(arrivals.accepted)} new or changed. Delivered ${number(delivered)}, for ${cost(costUsd)}.` +
+    `Polled ${plural(polled, "ticket")}, ${number(arrivals.accepted)} new or changed. Delivered ${number(delivered)}, for ${cost(costUsd)}.` +
       (left > 0 ? ` ${number(left)} left for the next sync.` : ""),
     ...workflowNotices(status),
   ];

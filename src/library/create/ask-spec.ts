@@ -7,7 +7,7 @@ import { type AskSpec, readSpec, type Script } from "../../shared/store/runs/run
 import { readScriptRecords } from "../../shared/store/runs/script/script-records.ts";
 import type { Thread } from "../../shared/store/runs/script/thread.ts";
 import { removeRun } from "../removal.ts";
-import type { AskOptions, RunOptions } from "./run-options.ts";
+import type { RunOptions } from "./run-options.ts";
 
 /** In place of the script of a run that has a request. */
 export const ASK_SCRIPT: Script = { code: "", name: "ask" };
@@ -35,11 +35,6 @@ export function askSpecOf(options: RunOptions, config: Config): AskSpec | undefi
   const confirmation = resolveRules({ [config.interpreter.toolName]: confirmScripts });
   const agent = { ...pinned, interruptOn: { ...confirmation, ...config.interruptOn } };
   return { request, thread: simulate ? undefined : thread, sample, draft, agent };
-}
-
-/** The options that ask the same again. */
-export function askOptionsOf({ request, thread, sample, draft }: AskSpec): AskOptions {
-  return { request, thread, sample, draft };
 }
 
 /** The last script of a run that is being reused. Only identical tasks reuse answers, so the main agent is shown it. */

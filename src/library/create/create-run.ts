@@ -76,7 +76,7 @@ export async function createRun(
   if (config.embeddings && "local" in config.embeddings)
     (await import("../../shared/embeddings/local.ts")).findRuntime(config.directory);
 
-  const kept = retried && (await readState(retried)).budget;
+  const kept = retried && (await readState(retried, { result: false })).budget;
   const budget = mergeBudgets(mergeBudgets(config.budget, kept), options.budget);
   await checkPrices(
     [...realConfig.roles.values(), ...(ask ? [realConfig.mainAgent] : [])].map(({ pinned }) => pinned),

@@ -4,13 +4,9 @@ import { type Budget, budgetSchema } from "../../shared/config/schema.ts";
 import { LIMITS } from "../../shared/limits.ts";
 import { labelsSchema } from "../call-options.ts";
 import type { RunResources } from "./stage-resources.ts";
-import { resourcesShape } from "./resources-schema.ts";
 import type { InputChoice, Rows } from "./input.ts";
 
 export const LAST_RUN = "last";
-
-const NAME = /^\w[\w.:@+=-]{0,127}$/;
-const NAME_ADVICE = "use up to 128 letters, digits and . : @ + = _ -, starting with a letter or digit";
 
 /** The options that starting, resuming and retrying a run have in common. */
 export interface ControlOptions {
@@ -75,12 +71,24 @@ function isIterable(value: unknown): boolean {
   return value instanceof Object && (Symbol.iterator in value || Symbol.asyncIterator in value);
 }
 
-const paramsSchema = z
-  .record(z.string().min(1), z.string())
-  .refine(
-    (params) => JSON.stringify(params).length <= LIMITS.paramsChars,
-    `expected up to ${LIMITS.paramsChars.toLocaleString("en-US")} characters`,
+function jsonOfUpTo(chars: number): z.ZodType {
+  const fits = (value: unknown): boolean => {
+    try {
+      return JSON.stringify(value).length <= chars;
+    } catch {
+      return false;
+    }
+  };
+  return z.custom(fits, `expected JSON of up to ${chars.toLocaleString("en-US")} characters`);
+}
+
+const nameSchema = z
+  .string()
+  .regex(
+    /^\w[\w.:@+=-]{0,127}$/,
+    "use up to 128 letters, digits and . : @ + = _ -, starting with a letter or digit",
   );
+const fileContent = z.union([z.string(), z.instanceof(Uint8Array)]);
 
 export const controlOptionsSchema = z.strictObject({
   budget: budgetSchema.optional(),
@@ -100,30 +108,36 @@ export const runOptionsSchema = controlOptionsSchema.extend({
       "expected the script's code, or { file }",
     )
     .optional(),
-  params: paramsSchema.optional(),
+  params: jsonOfUpTo(LIMITS.paramsChars)
+    .pipe(z.record(z.string().min(1), z.string()))
+    .optional(),
   request: z.string().regex(/\S/, "say what to do").max(LIMITS.requestChars).optional(),
-  thread: z.string().regex(NAME, NAME_ADVICE).optional(),
+  thread: nameSchema.optional(),
   sample: z.int().nonnegative().max(LIMITS.sampleRows).optional(),
   draft: z.boolean().optional(),
   confirmScripts: z.boolean().optional(),
   rows: z.custom(isIterable, "expected an array or another iterable of rows").optional(),
-  id: z
-    .string()
-    .regex(NAME, NAME_ADVICE)
-    .refine((id) => id !== LAST_RUN, `"${LAST_RUN}" is reserved`)
-    .optional(),
+  id: nameSchema.refine((id) => id !== LAST_RUN, `"${LAST_RUN}" is reserved`).optional(),
   name: z.string().min(1).max(200).optional(),
   limit: z.int().positive().optional(),
   random: z.boolean().optional(),
   seed: z.union([z.string(), z.number()], "expected a number or a string").optional(),
   columns: z.array(z.string()).min(1).optional(),
   labels: labelsSchema.optional(),
-  ...resourcesShape,
+  workspace: z
+    .union(
+      [z.string().min(1), z.record(z.string(), fileContent)],
+      "expected a folder, or each path's content",
+    )
+    .optional(),
+  context: jsonOfUpTo(LIMITS.contextChars)
+    .pipe(z.record(z.string(), z.json(), 'expected a JSON object, such as {"tenant": "acme"}'))
+    .optional(),
   reuse: z.string().optional(),
   simulate: z.boolean().optional(),
-  distillScope: z.string().regex(NAME, NAME_ADVICE).optional(),
+  distillScope: nameSchema.optional(),
   byAgent: z.boolean().optional(),
-  scriptThread: z.string().regex(NAME, NAME_ADVICE).optional(),
+  scriptThread: nameSchema.optional(),
 });
 
 export const retryOptionsSchema = runOptionsSchema

@@ -131,7 +131,7 @@ export async function stageResources(
     staged.push(
       simulated
         ? await withToolDefinitions(references(withResources(pinned, role, given, true)), real, role)
-        : references(withResources(pinned, role, given, false)),
+        : real,
     );
   }
   return { roles: staged, workspace, context, skills: mainSkills };

@@ -47,8 +47,8 @@ async function checkRole(
 }
 
 /** The config's roles, and any other that a run is waiting for. */
-export function checkRoles(config: Config, staffing: RoleCoverage): Promise<Finding[]> {
-  const wanted = staffing.runs.flatMap(({ simulated, roles }) =>
+export function checkRoles(config: Config, coverage: RoleCoverage): Promise<Finding[]> {
+  const wanted = coverage.runs.flatMap(({ simulated, roles }) =>
     roles.flatMap(({ role, queue, backlog }) => (!simulated && queue && backlog > 0 ? role : [])),
   );
   const findings = [...new Set([...config.roles.keys(), ...wanted])].map(async (name) => {
@@ -56,7 +56,7 @@ export function checkRoles(config: Config, staffing: RoleCoverage): Promise<Find
     const result =
       pinned?.model === null
         ? problem("It has no model. Set `model` in the config, for the role or for all roles.")
-        : await checkRole(name, pinned && queueNameOf(needsOf(pinned, false)), staffing);
+        : await checkRole(name, pinned && queueNameOf(needsOf(pinned, false)), coverage);
     return { subject: `role ${name}`, ...result };
   });
   return Promise.all(findings);

@@ -93,7 +93,7 @@ export function projectWholeFile(
 }
 
 /** The run's expected final cost, once enough of it is done. The estimate tends to be low. */
-export function projectRunCostUsd(input: InputSpec | null, { counts, rows }: RunState): number | undefined {
+function projectRunCostUsd(input: InputSpec | null, { counts, rows }: RunState): number | undefined {
   const roles = [...counts.roles.values()];
   if (sumOf(roles, paidTasks) < MIN_TASKS_FOR_WARNING) return undefined;
   const unsettled = sumOf(roles, (role) => role.issued - role.succeeded - role.failed - role.cancelled);

@@ -40,8 +40,6 @@ export async function pageAsset(
     headers: {
       "content-type": `${type}; charset=utf-8`,
       "content-security-policy": POLICY,
-      "x-content-type-options": "nosniff",
-      "referrer-policy": "no-referrer",
       "cache-control": "no-cache",
     },
     body: await contentsOf(name),

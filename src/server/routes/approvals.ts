@@ -7,7 +7,7 @@ import { approvalPage, approvals, approvalStatus, nothing } from "../replies.ts"
 
 const querystring = z.strictObject({
   run: z.string().optional(),
-  count: z.coerce.number().int().positive().max(PAGE_ITEMS).default(PAGE_ITEMS),
+  count: pageSize.unwrap().default(PAGE_ITEMS),
 });
 
 const pageQuery = z.strictObject({

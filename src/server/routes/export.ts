@@ -1,3 +1,4 @@
+import { stringify } from "node:querystring";
 import { Readable } from "node:stream";
 import { z } from "zod";
 import { signLink } from "../access.ts";
@@ -12,11 +13,13 @@ const MEDIA_TYPES = {
 
 const format = z.enum(["jsonl", "csv", "xlsx"]).default("jsonl");
 
+const flag = z.stringbool().default(false);
+
 const querystring = z.strictObject({
   format,
-  failed: z.enum(["true", "false"]).optional().describe("Only the rows that failed"),
-  tasks: z.enum(["true", "false"]).optional().describe("Each task with its answer, in place of the rows"),
-  result: z.enum(["true", "false"]).optional().describe("The script's own result, in place of the rows"),
+  failed: flag.describe("Only the rows that failed"),
+  tasks: flag.describe("Each task with its answer, in place of the rows"),
+  result: flag.describe("The script's own result, in place of the rows"),
   labels: z
     .string()
     .optional()
@@ -40,18 +43,11 @@ export function exportRoutes(app: Api, { yard, token }: ApiContext): void {
       config: { access: "token or link" },
     },
     async ({ params: { id }, query }, reply) => {
-      const failed = query.failed === "true";
+      const { format, failed, tasks, result } = query;
       const labels = query.labels === "" || query.labels?.split(",");
-      const content = await (
-        await yard.run(id)
-      ).encode(query.format, {
-        failed,
-        labels,
-        tasks: query.tasks === "true",
-        result: query.result === "true",
-      });
-      reply.header("content-disposition", `attachment; filename="${fileName(id, query.format, failed)}"`);
-      reply.type(MEDIA_TYPES[query.format]);
+      const content = await (await yard.run(id)).encode(format, { failed, labels, tasks, result });
+      reply.header("content-disposition", `attachment; filename="${fileName(id, format, failed)}"`);
+      reply.type(MEDIA_TYPES[format]);
       return Readable.from(content, { objectMode: false });
     },
   );
@@ -71,12 +67,10 @@ export function exportRoutes(app: Api, { yard, token }: ApiContext): void {
         response: { 200: z.object({ url: z.string() }) },
       },
     },
-    async ({ params: { id }, body }) => {
+    async ({ params: { id }, body: { format, ...options } }) => {
       // Nothing is read yet. This refuses now what the download would refuse.
-      await (
-        await yard.run(id)
-      ).encode(body.format, { failed: body.failed, tasks: body.tasks, result: body.result });
-      const path = `/api/runs/${encodeURIComponent(id)}/export?format=${body.format}&failed=${body.failed}${body.tasks ? "&tasks=true" : ""}${body.result ? "&result=true" : ""}`;
+      await (await yard.run(id)).encode(format, options);
+      const path = `/api/runs/${encodeURIComponent(id)}/export?${stringify({ format, ...options })}`;
       return { url: signLink(path, token, Date.now()) };
     },
   );

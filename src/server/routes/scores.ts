@@ -3,6 +3,7 @@ import { parseLabel } from "../../library/server-parts.ts";
 import type { Labels, ScoreOptions } from "../../index.ts";
 import type { Api, ApiContext } from "../api.ts";
 import { byId, wholeNumber } from "../parameters.ts";
+import { count } from "../replies.ts";
 
 const querystring = z.strictObject({
   label: z
@@ -15,7 +16,6 @@ const querystring = z.strictObject({
     .describe("How many confusions, or changes of each kind, to list. Default: 10"),
 });
 
-const count = z.int().nonnegative();
 const share = z.number().nullable();
 const warnings = z.array(z.string());
 

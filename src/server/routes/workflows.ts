@@ -2,10 +2,9 @@ import { z } from "zod";
 import type { Api, ApiContext } from "../api.ts";
 import { HttpError } from "../http-error.ts";
 import { jsonObject, pageSize, wholeNumber } from "../parameters.ts";
+import { count, error } from "../replies.ts";
 
-const count = z.int().nonnegative();
 const byName = z.object({ name: z.string() });
-const error = z.looseObject({ name: z.string(), message: z.string() });
 const arrivals = z.looseObject({ accepted: count, unchanged: count, stale: count, erased: count });
 
 const status = z.looseObject({

@@ -6,7 +6,7 @@ import { redactRulesOfAll } from "./redact.ts";
 import type { ConfiguredModel, Endpoint } from "./roles.ts";
 import type { CheckedConfig } from "./schema.ts";
 
-export const LEXICAL = "lexical";
+const LEXICAL = "lexical";
 
 /** What a run counts the cost of its rows' and tasks' embeddings under. No role can have this name. */
 export const EMBEDDINGS_ROLE = "(embeddings)";

@@ -47,32 +47,31 @@ export async function resolveConfig(
   const config = checked(configSchema, written, source);
   checkModelKey(config.model, config, `${source}: model`);
   checkFallbacks(config, source);
-  const interruptOn = topLevelRules(config, withGeneralPurpose(config), source);
+  const allRoles = withGeneralPurpose(config);
+  const interruptOn = topLevelRules(config, allRoles, source);
   const endpoints = resolveEndpoints(config, env, source);
   const surroundings = { endpoints, sourceDigest };
   const roles = new Map<string, Role>();
-  for (const [index, role] of withGeneralPurpose(config).entries()) {
+  for (const [index, role] of allRoles.entries()) {
+    const place = `${source}: subagents[${index}]`;
     if (roles.has(role.name)) {
-      throw new UsageError(
-        `${source}: subagents[${index}].name: two roles are called "${role.name}". Rename one.`,
-      );
+      throw new UsageError(`${place}.name: two roles are called "${role.name}". Rename one.`);
     }
     if (role.runnable && (role.files || role.skills?.length || role.examples || role.knowledge?.length)) {
       throw new UsageError(
-        `${source}: subagents[${index}]: a runnable brings its own tools and prompt, so it can't have files, skills, examples or knowledge. Remove them.`,
+        `${place}: a runnable brings its own tools and prompt, so it can't have files, skills, examples or knowledge. Remove them.`,
       );
     }
     if (role.knowledge?.length && ownToolNamesOf(role).includes(KNOWLEDGE_TOOL)) {
       throw new UsageError(
-        `${source}: subagents[${index}]: knowledge gives the role a tool called "${KNOWLEDGE_TOOL}". Rename your own.`,
+        `${place}: knowledge gives the role a tool called "${KNOWLEDGE_TOOL}". Rename your own.`,
       );
     }
-    checkModelKey(role.model, config, `${source}: subagents[${index}].model`);
-    const responseSchema =
-      role.responseFormat && (await responseSchemaOf(role.responseFormat, `${source}: subagents[${index}]`));
+    checkModelKey(role.model, config, `${place}.model`);
+    const responseSchema = role.responseFormat && (await responseSchemaOf(role.responseFormat, place));
     const resolved = await resolveRole(role, config, surroundings, responseSchema);
-    checkRedactable(role, resolved.pinned.redact, `${source}: subagents[${index}]`);
-    resolved.pinned.interruptOn = rulesOfRole(role, config, `${source}: subagents[${index}]`);
+    checkRedactable(role, resolved.pinned.redact, place);
+    resolved.pinned.interruptOn = rulesOfRole(role, config, place);
     roles.set(role.name, resolved);
   }
   const { namespace, budget, retention: retentionMs } = config;

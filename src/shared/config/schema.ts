@@ -85,7 +85,7 @@ const roleRules: z.ZodType<InterruptOn, Record<string, boolean | object>> = inte
 const AGREEMENT_ADVICE = "expected a share from 0.5 to below 1, such as 0.95";
 export const agreementSchema = z.number(AGREEMENT_ADVICE).min(0.5, AGREEMENT_ADVICE).lt(1, AGREEMENT_ADVICE);
 
-const role = z.strictObject({
+export const roleSchema = z.strictObject({
   name,
   description: text,
   systemPrompt: z.union([z.string(), systemMessage], "expected text or a SystemMessage").optional(),
@@ -116,7 +116,7 @@ const role = z.strictObject({
   ...requestSettings,
 });
 
-const interpreter = z.strictObject({
+export const interpreterSchema = z.strictObject({
   memoryLimitBytes: count.min(8 * MIB).default(64 * MIB),
   executionTimeoutMs: z.union([count.max(MAX_TIMER_MS), z.literal(-1)]).default(5000),
   subagents: z.boolean().default(true),
@@ -142,14 +142,14 @@ export const budgetSchema = z.strictObject({
 export const configSchema = z.strictObject({
   model: modelChoice.optional(),
   models: z.record(name, model).default({}),
-  subagents: z.array(role).default([]),
+  subagents: z.array(roleSchema).default([]),
   systemPrompt: z.string().optional(),
   tools: z.array(tool).default([]),
   skills: z.array(text).default([]),
   interruptOn: interruptOnSchema.default({}),
   redact: redactSchema.optional(),
   allowUnredacted: allowUnredactedSchema.optional(),
-  interpreter: interpreter.prefault({}),
+  interpreter: interpreterSchema.prefault({}),
   embeddings: z
     .union(
       [text, z.strictObject({ local: text })],
@@ -162,13 +162,10 @@ export const configSchema = z.strictObject({
   namespace: name.default("taskyard"),
 });
 
-export const roleSchema = role;
-export const interpreterSchema = interpreter;
-
 /** The default export of `taskyard.config.ts`. */
 export type TaskyardConfig = z.input<typeof configSchema>;
 export type CheckedConfig = z.output<typeof configSchema>;
-export type CheckedRole = z.output<typeof role>;
+export type CheckedRole = z.output<typeof roleSchema>;
 export type CheckedModel = z.output<typeof model>;
-export type InterpreterSettings = Omit<z.output<typeof interpreter>, "ptc"> & { ptc: string[] };
+export type InterpreterSettings = Omit<z.output<typeof interpreterSchema>, "ptc"> & { ptc: string[] };
 export type Budget = z.output<typeof budgetSchema>;

@@ -5,7 +5,7 @@ import type { ApprovalPage, ProjectInfo } from "./api/replies.ts";
 import { get } from "./api/request.ts";
 import { savedToken, tokenEvents } from "./api/token.ts";
 import { useGet, useLoad } from "./hooks/use-load.ts";
-import { useOutside } from "./hooks/use-outside.ts";
+import { useExternal } from "./hooks/use-external.ts";
 import { ConnectionNotice } from "./parts/connection-notice.tsx";
 import { Loaded, NotFound } from "./parts/states.tsx";
 import { TopBar } from "./parts/top-bar.tsx";
@@ -30,7 +30,7 @@ function viewAt({ segments, query }: Address, onDecided: () => void, project?: P
 }
 
 function SignedIn(): VNode {
-  const address = parseAddress(useOutside(window, "hashchange", () => location.hash));
+  const address = parseAddress(useExternal(window, "hashchange", () => location.hash));
   const project = useGet<ProjectInfo>("project");
   const mayApprove = project.value?.reviewOnly === false;
   const approvals = useLoad(
@@ -74,6 +74,6 @@ function SignedIn(): VNode {
 }
 
 export function App(): VNode {
-  const token = useOutside(tokenEvents, "change", savedToken);
+  const token = useExternal(tokenEvents, "change", savedToken);
   return token === null ? <SignInView /> : <SignedIn key={token} />;
 }

@@ -2,10 +2,10 @@ import { createParser } from "eventsource-parser";
 import { useEffect, useState } from "preact/hooks";
 
 import type { RunReport } from "../../../../index.ts";
-import { ApiError, request, runPath } from "../api/request.ts";
+import { ApiError, hasStatus, request, runPath } from "../api/request.ts";
 import { useDisconnection } from "./use-disconnection.ts";
 import { type Loading, sleep } from "./use-load.ts";
-import { useOutside } from "./use-outside.ts";
+import { useVisible } from "./use-external.ts";
 
 /** How soon the page notices that the server is back, or that someone else resumed the run. */
 const LISTEN_AGAIN_MS = 2000;
@@ -27,7 +27,7 @@ export function useReport(id: string): Loading<RunReport> {
   const [round, setRound] = useState(0);
 
   // A browser keeps six connections to a host, so hidden tabs must not hold theirs.
-  const visible = useOutside(document, "visibilitychange", () => !document.hidden);
+  const visible = useVisible();
   const connected = !useDisconnection();
 
   useEffect(() => {
@@ -39,7 +39,7 @@ export function useReport(id: string): Loading<RunReport> {
       done = report.finishedAt !== null;
     };
     const onError = (error: Error): void => {
-      done = error instanceof ApiError && error.status === 404;
+      done = hasStatus(error, 404);
       if (error instanceof ApiError && !stop.signal.aborted) setState((old) => ({ ...old, error }));
     };
     void (async () => {

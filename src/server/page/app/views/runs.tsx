@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { cost, duration, excerpt, number, plural } from "../../../../display/figures.ts";
 import type { RunReport } from "../../../../index.ts";
 import { type Query, runLink, withQuery } from "../address.ts";
+import type { RunList } from "../api/replies.ts";
 import { useGet } from "../hooks/use-load.ts";
 import { PAGE_ITEMS } from "../hooks/use-search.ts";
 import { Icon } from "../parts/icon.tsx";
@@ -47,10 +48,9 @@ function RunLine({ report }: { report: RunReport }): VNode {
 
 export function RunsView({ query }: { query: Query }): VNode {
   const offset = Number(query.cursor ?? 0);
-  const list = useGet<{ runs: RunReport[]; total: number }>(
-    withQuery("runs", { offset, count: PAGE_ITEMS, workflow: query.workflow }),
-    { everyMs: REFRESH_MS },
-  );
+  const list = useGet<RunList>(withQuery("runs", { offset, count: PAGE_ITEMS, workflow: query.workflow }), {
+    everyMs: REFRESH_MS,
+  });
   return (
     <>
       <Heading title={query.workflow ? `Runs of ${query.workflow}` : "Runs"}>

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { cost, excerpt, number, plural } from "../../../../display/figures.ts";
+import { backlogTickets, failedTickets } from "../../../../display/workflow-counts.ts";
 import type { DeliveryReport, WorkflowStatus } from "../../../../index.ts";
 import { type Query, runLink, withQuery } from "../address.ts";
 import { post } from "../api/request.ts";
@@ -29,7 +30,6 @@ interface WorkflowProps {
 }
 
 const pathOf = (name: string): string => `workflows/${encodeURIComponent(name)}`;
-const failedCount = ({ failed }: WorkflowStatus): number => failed.script + failed.refused + failed.retrying;
 
 function Figures({ status }: { status: WorkflowStatus }): VNode {
   const { arrivals, backlog, delivered, spentTodayUsd, maxCostUsdPerDay: cap } = status;
@@ -45,13 +45,13 @@ function Figures({ status }: { status: WorkflowStatus }): VNode {
         )}
         {cap === null ? "with no daily cap" : `of ${cost(cap)} a day`}
       </Stat>
-      <Stat label="Backlog" value={number(backlog.waiting + backlog.running + backlog.outbox)}>
+      <Stat label="Backlog" value={number(backlogTickets(status))}>
         {number(backlog.waiting)} waiting, {number(backlog.running)} running, {number(backlog.outbox)} to
         deliver
       </Stat>
       <Stat label="Delivered" value={number(delivered)}>
-        <span class={failedCount(status) > 0 ? "tinted bad" : undefined}>
-          {failedCount(status) > 0 ? number(failedCount(status)) : "none"} failed
+        <span class={failedTickets(status) > 0 ? "tinted bad" : undefined}>
+          {failedTickets(status) > 0 ? number(failedTickets(status)) : "none"} failed
         </span>
       </Stat>
     </dl>
@@ -61,7 +61,7 @@ function Figures({ status }: { status: WorkflowStatus }): VNode {
 function Failures({ status, query, onChange }: WorkflowProps): VNode {
   const path = pathOf(status.name);
   const offset = Number(query.cursor ?? 0);
-  const total = failedCount(status);
+  const total = failedTickets(status);
   const page = useGet<DeliveryReport[]>(
     withQuery(`${path}/deliveries`, { failed: "true", offset, count: PAGE_TICKETS }),
     REFRESH,
@@ -146,7 +146,7 @@ function Workflow(props: WorkflowProps): VNode {
               <p>It goes on with the tickets that wait, and won't pause again for the same error.</p>
             </Confirmed>
           )}
-          {failedCount(status) > 0 && (
+          {failedTickets(status) > 0 && (
             <Confirmed
               button="Retry all"
               icon="retry"
@@ -155,7 +155,7 @@ function Workflow(props: WorkflowProps): VNode {
               submit={order("retry")}
             >
               <p>
-                This takes every ticket that has failed, now {number(failedCount(status))}. {RETRY_NOTE}
+                This takes every ticket that has failed, now {number(failedTickets(status))}. {RETRY_NOTE}
               </p>
             </Confirmed>
           )}
@@ -164,7 +164,7 @@ function Workflow(props: WorkflowProps): VNode {
       {paused && <Notice>{paused.problem ?? paused.message}</Notice>}
       {lastPoll?.error && <Notice>The last poll failed: {lastPoll.error}</Notice>}
       <Figures status={status} />
-      {failedCount(status) > 0 && <Failures {...props} />}
+      {failedTickets(status) > 0 && <Failures {...props} />}
     </section>
   );
 }

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { number } from "../../../../../display/figures.ts";
 import type { RunReport } from "../../../../../index.ts";
 import { type Address, type Query, runLink } from "../../address.ts";
+import type { RunList } from "../../api/replies.ts";
 import { useGet } from "../../hooks/use-load.ts";
 import { useReport } from "../../hooks/use-report.ts";
 import { PAGE_ITEMS } from "../../hooks/use-search.ts";
@@ -13,8 +14,8 @@ import { Review } from "./review.tsx";
 
 function RunsToReview({ query }: { query: Query }): VNode {
   const offset = Number(query.cursor ?? 0);
-  const list = useGet<{ runs: RunReport[]; total: number }>(`runs?offset=${offset}&count=${PAGE_ITEMS}`);
-  const view = ({ runs, total }: { runs: RunReport[]; total: number }): VNode => {
+  const list = useGet<RunList>(`runs?offset=${offset}&count=${PAGE_ITEMS}`);
+  const view = ({ runs, total }: RunList): VNode => {
     const answered = runs.filter(({ summary }) => summary.rows.succeeded > 0);
     return (
       <div class="card">

@@ -3,6 +3,7 @@ import { cost, duration, percent, plural } from "../../../../../display/figures.
 import { comparedText, fieldName } from "../../../../../display/score-text.ts";
 import type { ComparedRun, Comparison, RunReport } from "../../../../../index.ts";
 import { go, type Query, runLink, withQuery } from "../../address.ts";
+import type { RunList } from "../../api/replies.ts";
 import { runPath } from "../../api/request.ts";
 import { useGet } from "../../hooks/use-load.ts";
 import { useReport } from "../../hooks/use-report.ts";
@@ -86,8 +87,8 @@ function Against({ id, ...props }: { id: string; report: RunReport; query: Query
 
 export function CompareView({ report, query }: { report: RunReport; query: Query }): VNode {
   const { id } = report.summary;
-  const list = useGet<{ runs: RunReport[] }>(`runs?count=${OFFERED_RUNS}`);
-  const view = ({ runs }: { runs: RunReport[] }): VNode => {
+  const list = useGet<RunList>(`runs?count=${OFFERED_RUNS}`);
+  const view = ({ runs }: RunList): VNode => {
     const others = runs.filter(({ summary, mapsRows }) => mapsRows && summary.id !== id);
     const alike = others.filter(({ input }) => String(input?.columns) === String(report.input?.columns));
     const likeliest = alike.find(({ createdAt }) => createdAt <= report.createdAt) ?? alike.at(-1);

@@ -5,7 +5,7 @@ import { Value } from "../../parts/text.tsx";
 import { BatchesOut } from "./batches.tsx";
 import { Charts } from "./charts.tsx";
 import { Failures } from "./failures.tsx";
-import { Funnel } from "./funnel.tsx";
+import { TasksByRole } from "./roles.tsx";
 import { ResultSpread } from "./spread.tsx";
 
 export function Overview({ report }: { report: RunReport }): VNode {
@@ -15,7 +15,7 @@ export function Overview({ report }: { report: RunReport }): VNode {
       {report.mapsRows && <ResultSpread report={report} query={{}} />}
       {report.failures.length > 0 && <Failures report={report} />}
       <BatchesOut report={report} />
-      <Funnel report={report} />
+      <TasksByRole report={report} />
       {tasks.total > 0 && <Charts report={report} />}
       {result !== null && (
         <Card title={report.request ? "Answer" : "Result"}>

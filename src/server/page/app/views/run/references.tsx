@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { excerpt, number } from "../../../../../display/figures.ts";
-import { resultText } from "../../../../../display/outcome-text.ts";
+import { number } from "../../../../../display/figures.ts";
+import { valuesText } from "../../../../../display/outcome-text.ts";
 import type { JsonObject, TaskReport } from "../../../../../index.ts";
 import { Card } from "../../parts/layout.tsx";
 import { Text } from "../../parts/text.tsx";
@@ -8,9 +8,7 @@ import { Listing, Prose } from "./listing.tsx";
 
 const EXAMPLE_CHARS = 300;
 
-const brief = (values: JsonObject): VNode => (
-  <Prose>{excerpt(Object.values(values).map(resultText).join(", "), EXAMPLE_CHARS)}</Prose>
-);
+const brief = (values: JsonObject): VNode => <Prose>{valuesText(values, EXAMPLE_CHARS)}</Prose>;
 
 /** The solved cases that a task was shown, and the files that its searches found. `whose` names the task. */
 export function References({ task, whose = "" }: { task: Partial<TaskReport>; whose?: string }): VNode {

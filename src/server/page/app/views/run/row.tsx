@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { number } from "../../../../../display/figures.ts";
-import { placeOf } from "../../../../../display/outcome-text.ts";
+import { errorText } from "../../../../../display/outcome-text.ts";
 import type { RowReport, RunReport, TaskLine, TaskReport } from "../../../../../index.ts";
 import { runLink } from "../../address.ts";
 import { runPath } from "../../api/request.ts";
@@ -62,9 +62,7 @@ export function RowView({ report, row }: { report: RunReport; row: number }): VN
               )
             }
           >
-            <Text
-              value={`${placeOf(found.error, report.scriptName)}${found.error.name}: ${found.error.message}`}
-            />
+            <Text value={errorText(found.error, report.scriptName)} />
           </Card>
         ) : (
           <Card title="Result">

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { excerpt } from "../../../../../display/figures.ts";
-import { placeOf } from "../../../../../display/outcome-text.ts";
+import { errorText } from "../../../../../display/outcome-text.ts";
 import type { RunReport } from "../../../../../index.ts";
 import { type Address, type Query, runLink } from "../../address.ts";
 import { useReport } from "../../hooks/use-report.ts";
@@ -11,7 +11,7 @@ import { Tab } from "../../parts/top-bar.tsx";
 import { Review } from "../review/review.tsx";
 import { Actions } from "./actions.tsx";
 import { CompareView } from "./compare.tsx";
-import { Money } from "./money.tsx";
+import { CostView } from "./cost.tsx";
 import { Overview } from "./overview.tsx";
 import { RowView } from "./row.tsx";
 import { Rows } from "./rows.tsx";
@@ -34,7 +34,7 @@ const TABS: Record<string, RunTab> = {
   score: { title: "Score", View: ScoreView, needs: "mapsRows" },
   compare: { title: "Compare", View: CompareView, needs: "mapsRows" },
   review: { title: "Review", View: Review, needs: "mapsRows" },
-  cost: { title: "Cost", View: Money },
+  cost: { title: "Cost", View: CostView },
   tasks: { title: "Tasks", View: Tasks },
   script: { title: "Script", View: Scripts },
 };
@@ -43,12 +43,7 @@ function Notices({ summary: { error, reason }, notices, scriptName, roles }: Run
   const held = reason === "approval" || roles.some((role) => role.held > 0);
   return (
     <>
-      {error && (
-        <Notice tone="bad">
-          {placeOf(error, scriptName)}
-          {error.name}: {error.message}
-        </Notice>
-      )}
+      {error && <Notice tone="bad">{errorText(error, scriptName)}</Notice>}
       {reason !== "approval" && notices.map((notice) => <Notice key={notice}>{notice}</Notice>)}
       {held && (
         <Notice>

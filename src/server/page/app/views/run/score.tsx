@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { number, percent, plural } from "../../../../../display/figures.ts";
-import { fieldName, scoreNotes } from "../../../../../display/score-text.ts";
+import { fieldName, intervalText, scoreNotes } from "../../../../../display/score-text.ts";
 import type { AccuracyEstimate, FieldScore, RunReport, Score } from "../../../../../index.ts";
 import { runLink, withQuery } from "../../address.ts";
 import { hasStatus, runPath } from "../../api/request.ts";
@@ -9,9 +9,6 @@ import { Empty, Loaded, Notice } from "../../parts/states.tsx";
 import { Confusions, MOST_CONFUSIONS } from "./confusions.tsx";
 import { Caveats } from "./caveats.tsx";
 import { useAllRows } from "./use-all-rows.ts";
-
-const intervalText = ([low, high]: [number, number]): string =>
-  `95% interval ${percent(low)} to ${percent(high)}`;
 
 const randomReviewLink = (runId: string): string => withQuery(runLink(runId, "review"), { order: "random" });
 
@@ -38,7 +35,7 @@ function FieldCard({
             </Stat>
             {macroF1 !== null && (
               <Stat label="Macro F1" value={macroF1.toFixed(3)}>
-                the mean over {number(classes.length)} {classes.length === 1 ? "class" : "classes"}
+                the mean over {plural(classes.length, "class", "classes")}
               </Stat>
             )}
           </dl>

@@ -4,7 +4,7 @@ import { cost, duration, number, rate } from "../../../../../display/figures.ts"
 import { Pace } from "../../../../../display/pace.ts";
 import type { RunReport, RunSummary } from "../../../../../index.ts";
 import { useDisconnection } from "../../hooks/use-disconnection.ts";
-import { useOutside } from "../../hooks/use-outside.ts";
+import { useVisible } from "../../hooks/use-external.ts";
 import { Stat } from "../../parts/layout.tsx";
 import { Bar } from "../../parts/marks.tsx";
 import { elapsedMs } from "./progress.ts";
@@ -14,7 +14,7 @@ const TICK_MS = 1000;
 /** Also observes while nothing changes, so that the clock goes on and a stall shows. */
 function usePace(summary: RunSummary): Pace {
   // No reports come to a hidden or disconnected tab, and all that it missed would look like one second's work.
-  const visible = useOutside(document, "visibilitychange", () => !document.hidden);
+  const visible = useVisible();
   const connected = !useDisconnection();
   const { pace, stale } = useMemo(() => ({ pace: new Pace(), stale: summary }), [visible, connected]);
   const [tick, setTick] = useState(0);

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { cost, duration, number, plural } from "../../../../../display/figures.ts";
+import { attachmentsText } from "../../../../../display/outcome-text.ts";
 import type { AnyTask, RunReport, TaskReport } from "../../../../../index.ts";
 import { runLink } from "../../address.ts";
 import { runPath } from "../../api/request.ts";
@@ -135,7 +136,7 @@ export function TaskView({ report, seq }: { report: RunReport; seq: number }): V
         </div>
         {task.attachments && (
           <Card title="Attachments">
-            <Text value={task.attachments.map((ref) => ("path" in ref ? ref.path : ref.url)).join("\n")} />
+            <Text value={attachmentsText(task.attachments)} />
           </Card>
         )}
         {"finishedAt" in task && <References task={task} />}

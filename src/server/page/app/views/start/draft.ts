@@ -54,17 +54,19 @@ export function readOptionsOf({ reading }: Draft): object {
   return { ...given, headerRow: numberIn(reading.headerRow), footerRows: numberIn(reading.footerRows) };
 }
 
-export function truthOf({ fields: { truth } }: Draft, columns: string[]): string | undefined {
-  return columns.find((column) => column === truth);
+export function labelColumnOf({ fields: { labelColumn } }: Draft, columns: string[]): string | undefined {
+  return columns.find((column) => column === labelColumn);
 }
 
 export function labelsOf(draft: Draft, columns: string[]): Labels | undefined {
-  const column = truthOf(draft, columns);
-  return column === undefined ? undefined : { [draft.fields.truthField || column]: column };
+  const column = labelColumnOf(draft, columns);
+  return column === undefined ? undefined : { [draft.fields.labelField || column]: column };
 }
 
 export function sentColumns(draft: Draft, columns: string[]): string[] {
-  return columns.filter((column) => !draft.leftOut.includes(column) && column !== truthOf(draft, columns));
+  return columns.filter(
+    (column) => !draft.leftOut.includes(column) && column !== labelColumnOf(draft, columns),
+  );
 }
 
 /** What a sample and the whole run have in common, given the file's columns. */

@@ -7,7 +7,7 @@ import { Field, FieldError } from "../../parts/form.tsx";
 import { Icon } from "../../parts/icon.tsx";
 import { Card } from "../../parts/layout.tsx";
 import { Skeleton } from "../../parts/states.tsx";
-import { type DraftProps, sentColumns, truthOf } from "./draft.ts";
+import { type DraftProps, sentColumns, labelColumnOf } from "./draft.ts";
 
 const CELL_CHARS = 60;
 const FORMATS = { csv: "CSV", tsv: "TSV", xlsx: "Excel", json: "JSON", jsonl: "JSON Lines" };
@@ -52,7 +52,7 @@ function FirstRows({
   preview: { columns, firstRows },
 }: DraftProps & { preview: Preview }): VNode {
   const sent = sentColumns(draft, columns);
-  const truth = truthOf(draft, columns);
+  const labelColumn = labelColumnOf(draft, columns);
   const toggle = (column: string): void => {
     const others = draft.leftOut.filter((each) => each !== column);
     edit({ leftOut: sent.includes(column) ? [...others, column] : others });
@@ -69,7 +69,7 @@ function FirstRows({
                     <input
                       type="checkbox"
                       checked={sent.includes(column)}
-                      disabled={column === truth}
+                      disabled={column === labelColumn}
                       onChange={() => toggle(column)}
                     />
                     <bdi>{excerpt(column, CELL_CHARS)}</bdi>
@@ -97,8 +97,8 @@ function FirstRows({
   );
 }
 
-function Truth({ draft, columns }: Pick<DraftProps, "draft"> & { columns: string[] }): VNode {
-  const truth = truthOf(draft, columns);
+function LabelFields({ draft, columns }: Pick<DraftProps, "draft"> & { columns: string[] }): VNode {
+  const labelColumn = labelColumnOf(draft, columns);
   return (
     <div class="columns pairs">
       <Field
@@ -106,7 +106,7 @@ function Truth({ draft, columns }: Pick<DraftProps, "draft"> & { columns: string
         name="labels"
         hint="The run is scored against it. No model sees it."
       >
-        <select name="truth" value={truth ?? ""}>
+        <select name="labelColumn" value={labelColumn ?? ""}>
           <option value="">None</option>
           {columns.map((column) => (
             <option key={column} value={column}>
@@ -115,9 +115,9 @@ function Truth({ draft, columns }: Pick<DraftProps, "draft"> & { columns: string
           ))}
         </select>
       </Field>
-      {truth !== undefined && (
+      {labelColumn !== undefined && (
         <Field label="Field of the result to score" hint='A dot, ".", is the whole result.'>
-          <input name="truthField" defaultValue={draft.fields.truthField} placeholder={truth} />
+          <input name="labelField" defaultValue={draft.fields.labelField} placeholder={labelColumn} />
         </Field>
       )}
     </div>
@@ -172,7 +172,7 @@ export function InputCard({ preview, ...props }: DraftProps & { preview: Loading
         {value && value.rows > 0 && (
           <>
             <FirstRows {...props} preview={value} />
-            <Truth draft={draft} columns={value.columns} />
+            <LabelFields draft={draft} columns={value.columns} />
           </>
         )}
         {draft.file && <Reading {...props} />}

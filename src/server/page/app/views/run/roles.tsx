@@ -7,7 +7,7 @@ import { Bar } from "../../parts/marks.tsx";
 import { Empty } from "../../parts/states.tsx";
 import { isLive, tasksOf } from "./progress.ts";
 
-export function Funnel({ report }: { report: RunReport }): VNode {
+export function TasksByRole({ report }: { report: RunReport }): VNode {
   const roles = report.roles.toSorted((a, b) => tasksOf(b) - tasksOf(a));
   const keys = {
     good: "done",
@@ -30,7 +30,7 @@ export function Funnel({ report }: { report: RunReport }): VNode {
         <span class={`key ${tone}`}>{text}</span>
       ))}
     >
-      <div class="funnel">
+      <div class="roles">
         <Table
           label="Tasks by role"
           headings={["Role", "Tasks"]}

@@ -61,7 +61,7 @@ function Saved({ summary }: { summary: RunSummary }): VNode {
   );
 }
 
-export function Money({ report }: { report: RunReport }): VNode {
+export function CostView({ report }: { report: RunReport }): VNode {
   return (
     <>
       <Saved summary={report.summary} />

@@ -1,1 +1,0 @@
-export { DISK_FULL, isDiskFull } from "../shared/errors.ts";
