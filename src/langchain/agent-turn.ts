@@ -2,12 +2,12 @@ import { dirname } from "node:path/posix";
 import type { StructuredToolInterface as Tool } from "@langchain/core/tools";
 import { toJsonSchema } from "@langchain/core/utils/json_schema";
 import { getConfig, type LangGraphRunnableConfig } from "@langchain/langgraph";
-import { inTurn } from "../orchestrator/agent/in-turn.ts";
 import type { ScriptApi } from "../orchestrator/agent/interpreter-prompt.ts";
 import type { ScriptOutcome } from "../orchestrator/agent/outcome-text.ts";
 import type { Config } from "../shared/config/resolve.ts";
 import { UsageError } from "../shared/errors.ts";
 import type { JsonObject } from "../shared/json.ts";
+import { mutex } from "../shared/mutex.ts";
 import { Thread } from "../shared/store/runs/script/thread.ts";
 import { digest } from "../shared/tasks/fingerprint.ts";
 import type { GivenFiles } from "../shared/workspace/given-files.ts";
@@ -48,7 +48,7 @@ export class AgentTurn {
   readonly #options: CodeInterpreterMiddlewareOptions;
   readonly #interpreter: Interpreter;
   readonly #connector: Connector;
-  readonly #inTurn = inTurn();
+  readonly #mutex = mutex();
   #live?: Live;
   /** By call. A plain agent shows a tool's error to its model and goes on, but these are for the user. */
   readonly #refusals = new Map<string, UsageError>();
@@ -110,7 +110,7 @@ export class AgentTurn {
   ): Promise<ScriptOutcome> {
     this.#refusals.delete(script.key);
     try {
-      return await this.#inTurn(() => this.#evaluate(script, call));
+      return await this.#mutex(() => this.#evaluate(script, call));
     } catch (error) {
       if (error instanceof UsageError) this.#refusals.set(script.key, error);
       throw error;

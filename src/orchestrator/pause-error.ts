@@ -1,6 +1,6 @@
 import type { Pause } from "../shared/tasks/outcome.ts";
 
-/** This process's config lacks something that the run needs, so the run pauses. */
+/** Something that only a person can put right, such as a config that lacks a tool. The run pauses. */
 export class PauseError extends Error {
   override name = "PauseError";
   readonly pause: Pause;

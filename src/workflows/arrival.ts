@@ -1,7 +1,9 @@
 import { clip } from "../shared/clip.ts";
 import type { CheckedWorkflow } from "../shared/config/workflows.ts";
 import { messageOf, UsageError } from "../shared/errors.ts";
+import type { JsonObject } from "../shared/json.ts";
 import { LIMITS } from "../shared/limits.ts";
+import { canonicalText } from "../shared/schema/values.ts";
 import { digest } from "../shared/tasks/fingerprint.ts";
 import type { Arrival, ArrivalOutcome } from "./store/tickets.ts";
 
@@ -21,12 +23,6 @@ export function countArrivals(
   return counts;
 }
 
-/** A webhook and an API may give an object's keys in different orders. */
-function sortKeys(_: string, value: unknown): unknown {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)));
-}
-
 function keyOf(row: Record<string, unknown>, column: string): string {
   const value = row[column];
   const key = typeof value === "string" || typeof value === "number" ? String(value).toWellFormed() : "";
@@ -43,6 +39,12 @@ function timeOf(value: unknown, problem: string): number {
   throw new UsageError(`${problem}, but ${clip(JSON.stringify(value) ?? "nothing", QUOTED_CHARS)}.`);
 }
 
+/** A webhook and an API may give a key in different types, and an object's fields in different orders. */
+function ticketOf(row: Record<string, unknown>, keyColumn: string, columns: readonly string[]): Pick<Arrival, "input" | "digest"> {
+  const input = JSON.stringify(Object.fromEntries([keyColumn, ...columns].map((name) => [name, row[name] ?? null])));
+  return { input, digest: digest(canonicalText({ ...(JSON.parse(input) as JsonObject), [keyColumn]: null })) };
+}
+
 /** Keeps a row's key and `columns`, and refuses a row that can't be a ticket. */
 export function arrivalOf(given: unknown, { key: keyColumn, updatedAt, columns }: Columns): Arrival {
   if (typeof given !== "object" || given === null || Array.isArray(given))
@@ -52,23 +54,17 @@ export function arrivalOf(given: unknown, { key: keyColumn, updatedAt, columns }
   if (columns.every((column) => row[column] === undefined))
     throw new UsageError(`Ticket ${key} has none of the columns ${columns.join(", ")}.`);
 
-  const values = columns
-    .filter((column) => column !== keyColumn)
-    .map((column) => [column, row[column] ?? null]);
-  let texts: { input: string; sorted: string };
+  let ticket: Pick<Arrival, "input" | "digest">;
   try {
-    texts = {
-      input: JSON.stringify(Object.fromEntries([[keyColumn, row[keyColumn]], ...values])),
-      sorted: JSON.stringify(Object.fromEntries(values), sortKeys),
-    };
+    ticket = ticketOf(row, keyColumn, columns);
   } catch (error) {
     throw new UsageError(`Ticket ${key} can't be stored as JSON: ${messageOf(error)}`);
   }
-  if (texts.input.length > LIMITS.rowChars)
+  if (ticket.input.length > LIMITS.rowChars)
     throw new UsageError(
-      `Ticket ${key} has ${texts.input.length} characters; the limit is ${LIMITS.rowChars}.`,
+      `Ticket ${key} has ${ticket.input.length} characters; the limit is ${LIMITS.rowChars}.`,
     );
-
-  const time = updatedAt && timeOf(row[updatedAt], `Ticket ${key} has no time in its column "${updatedAt}"`);
-  return { key, input: texts.input, digest: digest(texts.sorted), updatedAt: time === "" ? undefined : time };
+  if (!updatedAt) return { key, ...ticket };
+  const problem = `Ticket ${key} has no time in its column "${updatedAt}"`;
+  return { key, ...ticket, updatedAt: timeOf(row[updatedAt], problem) };
 }

@@ -1,6 +1,6 @@
 import type { ErrorRecord } from "../shared/errors.ts";
 import { cancelRun } from "../shared/store/runs/control.ts";
-import { paidTasks } from "../shared/store/runs/counts.ts";
+import { paidTasks, spentUsd } from "../shared/store/runs/counts.ts";
 import { RunKeys } from "../shared/store/runs/run-keys.ts";
 import { readSpec, RunNotFoundError } from "../shared/store/runs/run-spec.ts";
 import { isUnfinished, readState, type RunState } from "../shared/store/runs/run-state.ts";
@@ -21,11 +21,10 @@ const NOT_MAPPED = {
 };
 
 function progressOf({ status, counts, rows }: RunState, { isDry }: OpenRun): Collected {
-  const roles = [...counts.roles.values()];
   return {
-    spentUsd: roles.reduce((sum, { costUsd }) => sum + costUsd, 0),
+    spentUsd: spentUsd(counts),
     isFinal: !isUnfinished(status),
-    isPaid: roles.some((role) => paidTasks(role) > 0),
+    isPaid: counts.roles.values().some((role) => paidTasks(role) > 0),
     dryRows: isDry && rows ? rows.succeeded + rows.failed : undefined,
   };
 }

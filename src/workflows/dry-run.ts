@@ -1,6 +1,7 @@
 import { cost } from "../display/figures.ts";
 import { type ErrorRecord, messageOf, UsageError } from "../shared/errors.ts";
 import type { Json, JsonText } from "../shared/json.ts";
+import { spentUsd } from "../shared/store/runs/counts.ts";
 import { newRunId, RunKeys } from "../shared/store/runs/run-keys.ts";
 import { readState } from "../shared/store/runs/run-state.ts";
 import { readRows, type StoredRow } from "../shared/store/runs/script/rows.ts";
@@ -144,11 +145,7 @@ async function runFound(
           : await preview(context, key, row, signal),
       );
     }
-    return {
-      tickets,
-      runId: open.id,
-      costUsd: counts.roles.values().reduce((sum, role) => sum + role.costUsd, 0),
-    };
+    return { tickets, runId: open.id, costUsd: spentUsd(counts) };
   } finally {
     await collect(context, open);
   }

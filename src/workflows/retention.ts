@@ -1,3 +1,4 @@
+import { chunksOf } from "../shared/chunks.ts";
 import { deleteRun } from "../shared/store/runs/control.ts";
 import { listRunIdsBefore, removeFromIndex } from "../shared/store/runs/run-index.ts";
 import { RunKeys } from "../shared/store/runs/run-keys.ts";
@@ -28,7 +29,7 @@ export async function applyRetention(
     }
   }
   const ids = await listRunIdsBefore(keys.store, beforeMs, name);
-  for (let start = 0; start < ids.length && !stop.aborted; start += AT_ONCE)
-    await Promise.all((await doneWith(keys, ids.slice(start, start + AT_ONCE))).map(removeIfDue));
+  for (const page of chunksOf(ids, AT_ONCE))
+    if (!stop.aborted) await Promise.all((await doneWith(keys, page)).map(removeIfDue));
   if (removed > 0) await keys.store.eraseDeleted();
 }

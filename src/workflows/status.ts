@@ -21,7 +21,8 @@ export interface WorkflowStatus {
   paused: {
     reason: PauseReason;
     message: string;
-    /** The message without its commands. */ problem?: string;
+    /** The message without its commands. */
+    problem?: string;
   } | null;
   lastPoll: { at: number; error: string | null } | null;
 }
@@ -39,37 +40,23 @@ export interface DeliveryReport {
   arrivedAt: number;
 }
 
-const QUEUES = ["waiting", "outbox", "failed", "refused", "retrying"] as const;
-
 export async function readStatus({
   keys,
   name,
   settings,
 }: WorkflowContext): Promise<[WorkflowStatus, WorkflowState]> {
   // In the order that tickets move, so that one on its way is counted at least once.
-  const [waiting, state, ...counts] = await Promise.all([
-    countQueue(keys, "waiting"),
+  const count = (queue: Queue): Promise<number> => countQueue(keys, queue);
+  const [waiting, state, waitingAgain, outbox, script, refused, retrying] = await Promise.all([
+    count("waiting"),
     readWorkflowState(keys),
-    ...QUEUES.map((queue) => countQueue(keys, queue)),
+    count("waiting"),
+    count("outbox"),
+    count("failed"),
+    count("refused"),
+    count("retrying"),
   ]);
-  const [waitingAgain, outbox, script, refused, retrying] = counts as [
-    number,
-    number,
-    number,
-    number,
-    number,
-  ];
-  const {
-    accepted,
-    unchanged,
-    stale,
-    erased,
-    running,
-    failurePause,
-    blocked,
-    polledAt,
-    pollError = null,
-  } = state;
+  const { accepted, unchanged, stale, erased, running, failurePause, blocked, polledAt } = state;
   const paused = failurePause
     ? {
         reason: failurePause.reason,
@@ -86,7 +73,7 @@ export async function readStatus({
     spentTodayUsd: state.spentTodayUsd,
     maxCostUsdPerDay: settings.maxCostUsdPerDay ?? null,
     paused: paused ?? null,
-    lastPoll: polledAt === undefined ? null : { at: polledAt, error: pollError },
+    lastPoll: polledAt === undefined ? null : { at: polledAt, error: state.pollError ?? null },
   };
   return [status, state];
 }
@@ -106,10 +93,8 @@ export async function listDeliveries(
       "results",
       tickets.map(({ key }) => key),
     );
-    for (const [
-      index,
-      { key, status, run, failures, attempts = 0, arrivedAt, error = null },
-    ] of tickets.entries()) {
+    for (const [index, ticket] of tickets.entries()) {
+      const { key, status, run, failures, attempts = 0, arrivedAt, error = null } = ticket;
       if (run === undefined) continue;
       const pending = failures ? "retrying" : "pending";
       reports.push({

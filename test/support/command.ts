@@ -1,10 +1,11 @@
 import { vi } from "vitest";
 import { execute } from "../../src/cli/execute.ts";
+import { mutex } from "../../src/shared/mutex.ts";
 import { replaceEnv } from "./environment.ts";
 
 const PROCESS_EVENTS = ["SIGINT", "SIGTERM", "SIGHUP", "uncaughtException", "unhandledRejection"];
 
-let previous: Promise<unknown> = Promise.resolve();
+const oneAtATime = mutex();
 
 function capture(stream: NodeJS.WriteStream) {
   const chunks: Buffer[] = [];
@@ -40,7 +41,5 @@ async function lendProcess(args: string[], cwd: string, env: NodeJS.ProcessEnv) 
 /** Runs a command line in this process. Commands take turns, since each has the process's folder, variables and output. */
 export function commandHere(args: string[], cwd: string, env: NodeJS.ProcessEnv) {
   if (["worker", "serve"].includes(args[0])) throw new Error(`"${args[0]}" needs a process of its own.`);
-  const ended = previous.then(() => lendProcess(args, cwd, env));
-  previous = ended.catch(() => {});
-  return ended;
+  return oneAtATime(() => lendProcess(args, cwd, env));
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { MAIN_AGENT } from "../../shared/config/main-agent.ts";
 import { type RequestBudget, TaskBudget } from "../../shared/gateway/task-budget.ts";
+import { mutex } from "../../shared/mutex.ts";
 import { isOutcome } from "../../shared/tasks/outcome.ts";
 import type { Caller } from "../../shared/gateway/caller.ts";
 import type { RequestReport } from "../../shared/tasks/usage.ts";
@@ -9,7 +10,6 @@ import { repeat } from "../../shared/repeat.ts";
 import { type Report, sendReport } from "../../shared/store/runs/tasks/claims.ts";
 import { readStatus } from "../../shared/store/runs/run-state.ts";
 import type { Ownership } from "../ownership.ts";
-import { inTurn } from "./in-turn.ts";
 
 const POLL_MS = 250;
 
@@ -20,7 +20,7 @@ export class AgentCaller implements Caller {
   readonly #ownership: Ownership;
   readonly #stop = new AbortController();
   readonly #reporter = `${MAIN_AGENT}-${randomUUID()}`;
-  readonly #inTurn = inTurn();
+  readonly #mutex = mutex();
   readonly #stopPolling: () => void;
   #givenBack: Promise<void> | undefined;
   #reports = 0;
@@ -87,7 +87,7 @@ export class AgentCaller implements Caller {
   }
 
   #flush(): Promise<void> {
-    return this.#inTurn(async () => {});
+    return this.#mutex(async () => {});
   }
 
   async #hasStopped(): Promise<boolean> {
@@ -103,6 +103,6 @@ export class AgentCaller implements Caller {
     const { lease, spec } = this.#ownership;
     const reporter = { worker: this.#reporter, uid: spec.uid, number: ++this.#reports };
     const report = { usage: {}, closings: [], handedBack: [], ...update };
-    this.#inTurn(() => sendReport(lease.run, reporter, report)).catch(() => {});
+    this.#mutex(() => sendReport(lease.run, reporter, report)).catch(() => {});
   }
 }

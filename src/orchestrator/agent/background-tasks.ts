@@ -1,7 +1,9 @@
 import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startOf } from "../../shared/clip.ts";
+import { mutex } from "../../shared/mutex.ts";
 import { cancelRun } from "../../shared/store/runs/control.ts";
+import { spentUsd } from "../../shared/store/runs/counts.ts";
 import type { RunView } from "../../shared/store/runs/lease.ts";
 import { RunKeys } from "../../shared/store/runs/run-keys.ts";
 import { readSpec, RunNotFoundError } from "../../shared/store/runs/run-spec.ts";
@@ -13,7 +15,6 @@ import type { BackgroundTask, Thread } from "../../shared/store/runs/script/thre
 import { digest } from "../../shared/tasks/fingerprint.ts";
 import type { Ownership } from "../ownership.ts";
 import { maxTasksOf, taskCapPause } from "../script/task-cap.ts";
-import { inTurn } from "./in-turn.ts";
 import { delegation } from "./script-session.ts";
 
 const DESCRIPTION_CHARS = 200;
@@ -30,8 +31,7 @@ function isBetweenSteps({ status, counts }: RunState): boolean {
 
 function costShareUsd({ budget, counts }: RunView): number | undefined {
   if (budget.maxCostUsd === undefined) return undefined;
-  const spentUsd = counts.roles.values().reduce((sum, { costUsd }) => sum + costUsd, 0);
-  return Math.max(0, budget.maxCostUsd - spentUsd) * COST_SHARE;
+  return Math.max(0, budget.maxCostUsd - spentUsd(counts)) * COST_SHARE;
 }
 
 /**
@@ -42,7 +42,7 @@ export class BackgroundTasks {
   readonly all: BackgroundTask[];
   readonly #ownership: Ownership;
   readonly #thread: Thread | undefined;
-  readonly #inTurn = inTurn();
+  readonly #mutex = mutex();
 
   static async open(ownership: Ownership, thread: Thread | undefined): Promise<BackgroundTasks> {
     const all =
@@ -63,7 +63,7 @@ export class BackgroundTasks {
   start(key: string, role: string, description: string): Promise<string | undefined> {
     const { lease, spec } = this.#ownership;
     const id = `${lease.run.id}-${hash("sha256", `${spec.uid} ${key}`).slice(0, 8)}`;
-    return this.#inTurn(async () => {
+    return this.#mutex(async () => {
       const task =
         this.all.find((known) => known.id === id) ??
         (await this.#charge({

@@ -1,3 +1,5 @@
+import { mix } from "../../quality/mix.ts";
+
 const MAX_HASHES = 2048;
 const HASH_RANGE = 2 ** 53;
 
@@ -10,12 +12,6 @@ function hashOf(text: string): number {
     low = Math.imul(low ^ unit, 0x5bd1e995) ^ (low >>> 15);
   }
   return (mix(high ^ mix(low)) >>> 11) * 2 ** 32 + mix(low + high);
-}
-
-function mix(bits: number): number {
-  const once = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
-  const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
-  return (twice ^ (twice >>> 16)) >>> 0;
 }
 
 /** Counts distinct texts in bounded memory. Past `MAX_HASHES` it keeps a share of the hashes, and is off by a few percent. */

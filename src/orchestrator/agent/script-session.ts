@@ -1,4 +1,5 @@
 import type { ErrorRecord } from "../../shared/errors.ts";
+import { mutex } from "../../shared/mutex.ts";
 import { taskTotals, totalsSince } from "../../shared/store/runs/counts.ts";
 import { readLastEntryId } from "../../shared/store/runs/script/journal.ts";
 import { offerWithinRun } from "../../shared/store/runs/tasks/reuse.ts";
@@ -17,7 +18,6 @@ import { driveScript } from "../script/script-driver.ts";
 import { scriptSearches } from "../script/script-searches.ts";
 import type { ScriptEnd } from "../script/script-state.ts";
 import { scriptTools } from "../script/script-tools.ts";
-import { inTurn } from "./in-turn.ts";
 import { ScriptWatch } from "./script-watch.ts";
 import { seedOf, type Variables } from "./variables.ts";
 
@@ -46,7 +46,7 @@ export class ScriptSession {
   readonly records: ScriptRecord[];
   readonly #ownership: Ownership;
   readonly #variables: Variables;
-  readonly #inTurn = inTurn();
+  readonly #mutex = mutex();
 
   constructor(ownership: Ownership, records: ScriptRecord[], variables: Variables) {
     this.#ownership = ownership;
@@ -56,7 +56,7 @@ export class ScriptSession {
 
   /** Resolves to `undefined` if the run stops first. */
   run(request: ScriptRequest): Promise<EndedScript | undefined> {
-    return this.#inTurn(async () => {
+    return this.#mutex(async () => {
       const last = this.records.at(-1);
       if (last && !last.ending && !(await this.#drive(last))) return undefined;
       const known = this.records.filter(hasEnded).find(({ key }) => key === request.key);

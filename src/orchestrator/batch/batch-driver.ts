@@ -6,8 +6,8 @@ import { cancelRun } from "../../shared/store/runs/control.ts";
 import type { Lease } from "../../shared/store/runs/lease.ts";
 import type { RunSpec } from "../../shared/store/runs/run-spec.ts";
 import type { TaskRef } from "../../shared/store/runs/tasks/open-tasks.ts";
+import { PauseError } from "../pause-error.ts";
 import { BatchSender } from "./batch-sender.ts";
-import { BatchPause } from "./batch-target.ts";
 
 /** Tasks are woken only so many at a time, so that another run's task never waits long in the queue. */
 const MOST_AWAKE = 2000;
@@ -160,7 +160,7 @@ export class BatchDriver {
         await wait(STEP_MS, signal);
       }
     } catch (error) {
-      if (error instanceof BatchPause) await this.#job.lease.write({ pause: error.pause });
+      if (error instanceof PauseError) await this.#job.lease.write({ pause: error.pause });
       else if (!signal.aborted) throw error;
     }
   }
@@ -170,7 +170,7 @@ export class BatchDriver {
     if (await sender.poll(this.#standing.mode === "on")) this.#idleLooks = 0;
     if (this.isCancelling && sender.failures >= MOST_FAILURES_TO_CANCEL) {
       const message = `${sender.notice} Cancel the run again later, or delete it and leave its batches there.`;
-      throw new BatchPause({ reason: "config", message });
+      throw new PauseError({ reason: "config", message });
     }
     await this.#sendIfDue();
     const notice = this.isCancelling ? (sender.notice ?? CANCELLING) : sender.notice;

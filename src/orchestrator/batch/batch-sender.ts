@@ -10,13 +10,13 @@ import {
 } from "../../shared/store/runs/batches/batch-records.ts";
 import type { BatchStore } from "../../shared/store/runs/batches/batch-store.ts";
 import { type ParkedRequest, readParkedRequests } from "../../shared/store/runs/batches/parked-tasks.ts";
-import { noCounts } from "../../shared/store/runs/counts.ts";
+import { noCounts, spentUsd } from "../../shared/store/runs/counts.ts";
 import type { Lease } from "../../shared/store/runs/lease.ts";
 import type { RunSpec } from "../../shared/store/runs/run-spec.ts";
 import { reserveCost } from "../../shared/store/runs/usage/reservations.ts";
-import type { PauseOutcome } from "../../shared/tasks/outcome.ts";
+import { PauseError } from "../pause-error.ts";
 import { Batch } from "./batch.ts";
-import { BatchPause, type BatchTarget, BatchTargets } from "./batch-target.ts";
+import { type BatchTarget, BatchTargets } from "./batch-target.ts";
 import { type Plan, planBatch, type WaitingRequest } from "./plan.ts";
 
 /** A reservation for batches outlives any process. */
@@ -162,7 +162,7 @@ export class BatchSender {
   async #plan(waiting: WaitingRequest[], { client, room, price }: BatchTarget): Promise<Plan | undefined> {
     const { budget, counts } = await this.#lease.write({});
     const { maxCostUsd = Infinity } = budget;
-    const leftUsd = counts.roles.values().reduce((left, { costUsd }) => left - costUsd, maxCostUsd);
+    const leftUsd = maxCostUsd - spentUsd(counts);
     const freeUsd = this.#out.reduce((free, { record }) => free - record.reservedUsd, leftUsd);
     const plan = planBatch(waiting, {
       mostRequests: client.mostRequests,
@@ -174,7 +174,7 @@ export class BatchSender {
     });
     if (!plan.isShortOfMoney || (plan.lines.length > 0 && freeUsd >= maxCostUsd * LAST_SHARE)) return plan;
     if (this.#out.length > 0) return undefined;
-    throw new BatchPause((costCapPause(maxCostUsd) as PauseOutcome).pause);
+    throw new PauseError(costCapPause(maxCostUsd).pause);
   }
 
   /** States what the batches that are out have reserved, and adds `more` if it fits. */

@@ -9,18 +9,9 @@ import { dialectOf } from "../../shared/model/dialects.ts";
 import type { Failure } from "../../shared/model/failure.ts";
 import { Transport } from "../../shared/model/transport.ts";
 import type { RunSpec } from "../../shared/store/runs/run-spec.ts";
-import type { Pause, PauseOutcome } from "../../shared/tasks/outcome.ts";
+import type { Pause } from "../../shared/tasks/outcome.ts";
+import { PauseError } from "../pause-error.ts";
 import { QueueRoom } from "./queue-room.ts";
-
-/** Something about a run's batches that only a person can put right. */
-export class BatchPause extends Error {
-  readonly pause: Pause;
-
-  constructor(pause: Pause) {
-    super(pause.message);
-    this.pause = pause;
-  }
-}
 
 /** Where one role's requests on one API go, and what they cost there. */
 export interface BatchTarget {
@@ -32,7 +23,7 @@ export interface BatchTarget {
   room: QueueRoom;
   /** The provider's words, fit to show. */
   safe(detail: string): string;
-  pauseFor(failure: Pick<Failure, "scope" | "detail">): BatchPause;
+  pauseFor(failure: Pick<Failure, "scope" | "detail">): PauseError;
 }
 
 /** A run's targets, each made once. A model's batches go to its first endpoint. */
@@ -65,7 +56,7 @@ export class BatchTargets {
     const first = this.#config.endpoints.get(pinned.endpoint)?.[0];
     if (!first) {
       const message = `Model "${pinned.name}" can't be used: this config has no endpoint for it.`;
-      throw new BatchPause({ reason: "config", message });
+      throw new PauseError({ reason: "config", message });
     }
     const endpoint = { ...first, headers: { ...first.headers, ...this.#config.roles.get(role)?.headers } };
     const safe = (detail: string): string => safeDetail(detail, secretsOf(endpoint));
@@ -79,9 +70,9 @@ export class BatchTargets {
       room: this.#rooms.get(roomKey)!,
       safe,
       pauseFor: ({ scope, detail }) =>
-        new BatchPause(
+        new PauseError(
           scope === "billing"
-            ? (billingPause(pinned.name, safe(detail), endpoint) as PauseOutcome).pause
+            ? billingPause(pinned.name, safe(detail), endpoint).pause
             : refusalPause(pinned.name, safe(detail), endpoint),
         ),
     };

@@ -1,3 +1,4 @@
+import { chunksOf } from "../../shared/chunks.ts";
 import type { RemoteBatch, RequestLine } from "../../shared/model/batch/batch-api.ts";
 import { BatchApiError, hasStatus } from "../../shared/model/batch/batch-http.ts";
 import type { BatchLine, BatchRecord } from "../../shared/store/runs/batches/batch-records.ts";
@@ -114,8 +115,7 @@ export class Batch {
   async *#requestLines(): AsyncIterable<RequestLine[]> {
     const { lines, record, target } = this;
     const size = Math.min(BODY_PAGE.lines, Math.ceil((BODY_PAGE.chars * lines.length) / record.bytes));
-    for (let start = 0; start < lines.length; start += size) {
-      const page = lines.slice(start, start + size);
+    for (const page of chunksOf(lines, size)) {
       const bodies = await readBodies(
         this.#parts.lease.run,
         page.map(({ seq }) => seq),

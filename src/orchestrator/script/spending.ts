@@ -1,5 +1,5 @@
 import type { Budget } from "../../shared/config/schema.ts";
-import { type Counts, paidTasks } from "../../shared/store/runs/counts.ts";
+import { type Counts, paidTasks, spentUsd } from "../../shared/store/runs/counts.ts";
 
 /** The rows that start under a cost cap before anything is known of their cost. */
 const FIRST_ROWS = 16;
@@ -31,7 +31,7 @@ export function rowsWithinCaps(
   const { tasks, usd } = taskSpending(counts);
   const roles = [...counts.roles.values()];
   const unpaid = roles.reduce((sum, role) => sum + role.reused + role.distilled, 0);
-  const leftUsd = (maxCostUsd ?? Infinity) - roles.reduce((sum, role) => sum + role.costUsd, 0);
+  const leftUsd = (maxCostUsd ?? Infinity) - spentUsd(counts);
   const affordable = tasks > 0 && usd > 0 ? leftUsd / (usd / tasks) : Infinity;
   const tasksLeft = Math.min((maxTasks ?? Infinity) - tasks - unpaid, affordable) - uncounted;
   const tasksPerRow = Math.min(Math.max(1, tasks + uncounted) / paidRows, MOST_TASKS_PER_ROW);

@@ -1,6 +1,6 @@
 import { clip } from "../clip.ts";
 import { type Endpoint, ENV_ENDPOINT } from "../config/roles.ts";
-import { type AttemptOutcome, configPause } from "../tasks/outcome.ts";
+import { type AttemptOutcome, configPause, type PauseOutcome } from "../tasks/outcome.ts";
 
 const DETAIL_CHARS = 600;
 /** Anything shorter is no secret, and hiding it would garble the message. */
@@ -57,13 +57,13 @@ export function settingPause(
   return configPause(message, setting);
 }
 
-export function billingPause(model: string, detail: string, endpoint?: Endpoint): AttemptOutcome {
+export function billingPause(model: string, detail: string, endpoint?: Endpoint): PauseOutcome {
   const key = endpoint ? settingName("apiKey", endpoint) : "its key";
   const message = `Model "${model}" is out of credit or past a spending limit (${detail}). Add credit or raise the limit for the account behind ${key}.`;
   return { type: "pause", pause: { reason: "billing", message }, setting: "apiKey" };
 }
 
-export function costCapPause(maxCostUsd: number): AttemptOutcome {
+export function costCapPause(maxCostUsd: number): PauseOutcome {
   const message = `The run reached its cost cap of $${maxCostUsd}. Resume it with a higher cap.`;
   return { type: "pause", pause: { reason: "budget", cap: "maxCostUsd", message } };
 }

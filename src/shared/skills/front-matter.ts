@@ -3,7 +3,7 @@ import { z } from "zod";
 import { checked } from "../config/check.ts";
 import { messageOf, UsageError } from "../errors.ts";
 
-const FRONT_MATTER = /^\s*---[ \t]*\n(.*?)^---[ \t]*$/msy;
+const FRONT_MATTER = /^\s*---[ \t]*\n(.*?)(?<=\n)---[ \t]*(?:\n|$)/s;
 
 const fields = z.object(
   {
@@ -24,7 +24,6 @@ const fields = z.object(
 
 /** The name and description at the top of a SKILL.md. `file` names it in errors. */
 export function readFrontMatter(text: string, file: string): z.output<typeof fields> {
-  FRONT_MATTER.lastIndex = 0;
   const [, yaml] = FRONT_MATTER.exec(text.replaceAll(/\r\n?/g, "\n")) ?? [];
   if (yaml === undefined) {
     throw new UsageError(

@@ -28,9 +28,10 @@ export interface MediaFile {
 /** By path. */
 export type MediaIndex = ReadonlyMap<string, MediaFile>;
 
-const indexes = new LRUCache<string, MediaIndex>({
+const indexes = new LRUCache<string, MediaIndex, string>({
   maxSize: LIMITS.workspaceFiles * 4,
   sizeCalculation: ({ size }) => size + 1,
+  memoMethod: (_digest, _stale, { context: text }) => new Map((JSON.parse(text) as MediaFile[]).map((file) => [file.path, file])),
 });
 
 /** Smallest first, so that as many as possible fit. Copies are stored once. */
@@ -62,11 +63,7 @@ export async function packMedia(files: SourceFile[]): Promise<Packed> {
 }
 
 export async function loadMediaIndex(run: RunKeys, snapshot: string): Promise<MediaIndex> {
-  const text = indexes.has(snapshot) ? "" : await pageOf(run, snapshot, 0);
-  const index =
-    indexes.get(snapshot) ?? new Map((JSON.parse(text) as MediaFile[]).map((file) => [file.path, file]));
-  indexes.set(snapshot, index);
-  return index;
+  return indexes.get(snapshot) ?? indexes.memo(snapshot, { context: await pageOf(run, snapshot, 0) });
 }
 
 export async function readBase64(run: RunKeys, snapshot: string, { start, end }: Stored): Promise<string> {

@@ -4,6 +4,7 @@ import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { chunksOf } from "../chunks.ts";
 import { UsageError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { entering, type IgnoreRules, isIgnored, rulesAbove, withIgnoreFile } from "./ignore-rules.ts";
@@ -51,8 +52,7 @@ async function findFiles(root: string, what: string, except: string | undefined)
 
 async function inBatches<T, R>(items: T[], map: (item: T) => Promise<R>): Promise<R[]> {
   const results: R[] = [];
-  for (let start = 0; start < items.length; start += OPEN_AT_ONCE)
-    results.push(...(await Promise.all(items.slice(start, start + OPEN_AT_ONCE).map(map))));
+  for (const chunk of chunksOf(items, OPEN_AT_ONCE)) results.push(...(await Promise.all(chunk.map(map))));
   return results;
 }
 

@@ -23,9 +23,10 @@ const pages = new LRUCache<string, string>({
   maxSize: LIMITS.workspaceBytes * 1.25,
   sizeCalculation: (page) => page.length + 1,
 });
-const snapshots = new LRUCache<string, Snapshot>({
+const snapshots = new LRUCache<string, Snapshot, { digest: string; index: string; mount: string }>({
   maxSize: LIMITS.workspaceFiles * 4,
   sizeCalculation: ({ files }) => files.size + 1,
+  memoMethod: (_key, _stale, { context }) => parse(context.digest, context.index, context.mount),
 });
 const loading = new Map<string, Promise<string>>();
 
@@ -59,8 +60,5 @@ function parse(digest: string, index: string, mount: string): Snapshot {
 /** `mount` goes before each of its paths. */
 export async function loadSnapshot(run: RunKeys, digest: string, mount = ""): Promise<Snapshot> {
   const key = digest + mount;
-  const index = snapshots.has(key) ? "" : await pageOf(run, digest, 0);
-  const snapshot = snapshots.get(key) ?? parse(digest, index, mount);
-  snapshots.set(key, snapshot);
-  return snapshot;
+  return snapshots.get(key) ?? snapshots.memo(key, { context: { digest, mount, index: await pageOf(run, digest, 0) } });
 }

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { JsonText } from "../json.ts";
+import { mutex } from "../mutex.ts";
 import { luaJson } from "../redis/lua-script.ts";
 import {
   addToDraft,
@@ -27,7 +28,7 @@ export class TaskFiles extends FileView {
   readonly #draft = new Draft();
   #noteCount = 0;
   /** A step's tool calls run at the same time, and two may change one file. */
-  #lastChange: Promise<unknown> = Promise.resolve();
+  readonly #mutex = mutex();
 
   static async open(parts: ViewParts, owner: DraftOwner): Promise<TaskFiles> {
     const files = new TaskFiles(parts, owner);
@@ -53,9 +54,7 @@ export class TaskFiles extends FileView {
   }
 
   change(change: Change, call: string): Promise<string> {
-    const changing = this.#lastChange.then(() => this.#draft.results.get(call) ?? this.#change(change, call));
-    this.#lastChange = changing.catch(() => {});
-    return changing;
+    return this.#mutex(async () => this.#draft.results.get(call) ?? this.#change(change, call));
   }
 
   /** Closes the task through `close`, which Redis refuses while a file that it wrote has changed under it. */

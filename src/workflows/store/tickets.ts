@@ -1,7 +1,8 @@
+import { chunksOf } from "../../shared/chunks.ts";
 import type { ErrorRecord } from "../../shared/errors.ts";
 import type { JsonText } from "../../shared/json.ts";
 import { pairsOf } from "../../shared/redis/connection.ts";
-import { luaScript } from "../../shared/redis/lua-script.ts";
+import { type LuaScript, luaScript } from "../../shared/redis/lua-script.ts";
 import type { WorkflowKeys } from "./keys.ts";
 
 const ARRIVE_SCRIPT = luaScript(import.meta, "arrive");
@@ -100,9 +101,9 @@ export async function* undeliveredInputs(keys: WorkflowKeys): AsyncIterable<[str
     yield* pairsOf(flat as string[]);
 }
 
-async function inPages(ids: string[], send: (page: string[]) => Promise<number>): Promise<number> {
+async function sumOverPages(keys: WorkflowKeys, script: LuaScript, ids: string[]): Promise<number> {
   let total = 0;
-  for (let start = 0; start < ids.length; start += PAGE) total += await send(ids.slice(start, start + PAGE));
+  for (const page of chunksOf(ids, PAGE)) total += await keys.script<number>(script, page);
   return total;
 }
 
@@ -110,10 +111,10 @@ async function inPages(ids: string[], send: (page: string[]) => Promise<number>)
 export async function retryTickets(keys: WorkflowKeys, ids?: string[]): Promise<number> {
   const queues = ["failed", "refused", "retrying"] as const;
   ids ??= (await Promise.all(queues.map((queue) => keys.redis.zrange(keys.key(queue), 0, "-1")))).flat();
-  return inPages(ids, (page) => keys.script(RETRY_SCRIPT, page));
+  return sumOverPages(keys, RETRY_SCRIPT, ids);
 }
 
 /** Erases all that the workflow holds of these tickets, apart from its runs, and turns them away from now on. */
 export function eraseTickets(keys: WorkflowKeys, ids: string[]): Promise<number> {
-  return inPages(ids, (page) => keys.script(ERASE_SCRIPT, page));
+  return sumOverPages(keys, ERASE_SCRIPT, ids);
 }

@@ -63,6 +63,11 @@ export function paidTasks({ succeeded, reused, distilled, failed }: RoleCounts):
   return succeeded - reused - distilled + failed;
 }
 
+/** Over all roles. */
+export function spentUsd({ roles }: Counts): number {
+  return roles.values().reduce((sum, { costUsd }) => sum + costUsd, 0);
+}
+
 export function decodeCounts(fields: Iterable<[string, string]>): Counts {
   const counts: Counts = { roles: new Map(), charged: 0, decided: 0 };
   for (const [field, text] of fields) {

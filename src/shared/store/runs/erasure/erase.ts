@@ -1,5 +1,6 @@
 // The writes that erase. Each can be made again, and none brings back what was deleted meanwhile.
 import { randomUUID } from "node:crypto";
+import { chunksOf } from "../../../chunks.ts";
 import { ERASED_INPUT } from "../../../erased.ts";
 import { UsageError } from "../../../errors.ts";
 import { luaScript } from "../../../redis/lua-script.ts";
@@ -16,17 +17,13 @@ const PAGE = 100;
 /** A field or an entry's id, with its new text. */
 export type Change = [name: string, text: string];
 
-function* pagesOf<Item>(items: Item[]): Iterable<Item[]> {
-  for (let start = 0; start < items.length; start += PAGE) yield items.slice(start, start + PAGE);
-}
-
 /** An empty text deletes its field. */
 export async function changeFields(store: Store, key: string, changes: Change[]): Promise<void> {
-  for (const page of pagesOf(changes)) await store.script(CHANGE_SCRIPT, [key], page.flat());
+  for (const page of chunksOf(changes, PAGE)) await store.script(CHANGE_SCRIPT, [key], page.flat());
 }
 
 export async function eraseRows(run: RunKeys, uid: string, indexes: number[]): Promise<void> {
-  for (const page of pagesOf(indexes))
+  for (const page of chunksOf(indexes, PAGE))
     await run.script(ROWS_SCRIPT, [uid, ERASED_INPUT, ERASED_RESULT, ...page]);
 }
 
@@ -49,7 +46,7 @@ export async function rewriteStream(
   }
 
   await order("begin");
-  for (const page of pagesOf(changes)) while ((await order("copy", [page.at(-1)![0], ...page.flat()])) > 0);
+  for (const page of chunksOf(changes, PAGE)) while ((await order("copy", [page.at(-1)![0], ...page.flat()])) > 0);
   while ((await order("copy", ["+"])) > 0);
   await order("swap");
 }

@@ -1,5 +1,5 @@
 /** Returns a function that runs each piece of work after the one before has settled. */
-export function inTurn(): <T>(work: () => Promise<T>) => Promise<T> {
+export function mutex(): <T>(work: () => Promise<T>) => Promise<T> {
   let last: Promise<unknown> = Promise.resolve();
   return (work) => {
     const result = last.then(work);
