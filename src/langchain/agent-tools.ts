@@ -14,7 +14,7 @@ import { readState } from "./graph.ts";
 export const outsideGraph = AsyncLocalStorage.snapshot();
 
 /** A model that was given by name comes in a wrapper, which would hide that name from queues and prices. */
-export async function chatModelOf(model: object): Promise<BaseChatModel> {
+export async function unwrapModel(model: object): Promise<BaseChatModel> {
   const wrapper = model as { _getModelInstance?(): Promise<object> };
   return ((await wrapper._getModelInstance?.()) ?? model) as BaseChatModel;
 }

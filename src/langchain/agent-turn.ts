@@ -16,7 +16,7 @@ import { type Backend, digestOfCopy, hasFiles, snapshot, writeBack } from "./age
 import { checkSameSubagents, checkScriptRules } from "./agent-subagents.ts";
 import { forScripts, declaredTools, subagentNames } from "./agent-tools.ts";
 import { fileRuntime } from "./agent-view.ts";
-import type { Connector } from "./connector.ts";
+import type { TaskyardOpener } from "./taskyard-opener.ts";
 import { evaluate } from "./evaluation.ts";
 import { hasApprovalRules, readState, writeState } from "./graph.ts";
 import { inherit, type Inheritance } from "./inherit.ts";
@@ -47,7 +47,7 @@ export class AgentTurn {
   readonly #id: string;
   readonly #options: CodeInterpreterMiddlewareOptions;
   readonly #interpreter: Interpreter;
-  readonly #connector: Connector;
+  readonly #opener: TaskyardOpener;
   readonly #mutex = mutex();
   #live?: Live;
   /** By call. A plain agent shows a tool's error to its model and goes on, but these are for the user. */
@@ -59,12 +59,12 @@ export class AgentTurn {
     id: string,
     options: CodeInterpreterMiddlewareOptions,
     interpreter: Interpreter,
-    connector: Connector,
+    opener: TaskyardOpener,
   ) {
     this.#id = id;
     this.#options = options;
     this.#interpreter = interpreter;
-    this.#connector = connector;
+    this.#opener = opener;
   }
 
   /** Refuses whatever can't be honoured, and returns what the prompt teaches. */
@@ -126,7 +126,7 @@ export class AgentTurn {
     const config = await this.#config(agent);
     for (const [name, tool] of config.scriptTools) config.scriptTools.set(name, forScripts(tool, call));
     const { interruptOn: _, ...context } = call.context ?? {};
-    const { outcome, written } = await this.#connector.use(config, (yard) =>
+    const { outcome, written } = await this.#opener.use(config, (yard) =>
       evaluate(yard, {
         ...script,
         turn: this.#id,
@@ -134,7 +134,7 @@ export class AgentTurn {
         thread: this.#thread(),
         budget: this.#options.budget,
         context: Object.keys(context).length > 0 ? (context as JsonObject) : undefined,
-        signal: AbortSignal.any([this.#connector.signal, ...(call.signal ? [call.signal] : [])]),
+        signal: AbortSignal.any([this.#opener.signal, ...(call.signal ? [call.signal] : [])]),
         files: async () => agent.files && this.#files(agent.files),
       }),
     );
@@ -148,7 +148,7 @@ export class AgentTurn {
   async end(): Promise<void> {
     const agent = readState<TurnState>(STATE_KEY)?.agent;
     if (!agent || this.#thread() !== this.#turnThread) return;
-    await this.#connector.use(await this.#config(agent), ({ project }) =>
+    await this.#opener.use(await this.#config(agent), ({ project }) =>
       new Thread(project.store, this.#turnThread).forget(),
     );
   }
@@ -184,8 +184,8 @@ export class AgentTurn {
       stated: { ...this.#options.interruptOn, ...ofContext },
       mayHoldOthers: !ofContext && hasApprovalRules(),
     };
-    const { hasWorker } = this.#connector;
-    const setup = { config: await this.#connector.config(), interpreter: this.#interpreter, hasWorker };
+    const { hasWorker } = this.#opener;
+    const setup = { config: await this.#opener.config(), interpreter: this.#interpreter, hasWorker };
     return setup.config.inEnvironment(() => inherit({ ...agent, live: this.#live, rules }, setup));
   }
 

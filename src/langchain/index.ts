@@ -10,8 +10,8 @@ import type { ScriptApi } from "../orchestrator/agent/interpreter-prompt.ts";
 import { interpreterMiddleware } from "../orchestrator/agent/interpreter.ts";
 import { digest } from "../shared/tasks/fingerprint.ts";
 import { AgentTurn, STATE_KEY, type TurnState } from "./agent-turn.ts";
-import { chatModelOf } from "./agent-tools.ts";
-import { Connector } from "./connector.ts";
+import { unwrapModel } from "./agent-tools.ts";
+import { TaskyardOpener } from "./taskyard-opener.ts";
 import { readState, writeState } from "./graph.ts";
 import { type CodeInterpreterMiddlewareOptions, interpreterOf } from "./options.ts";
 
@@ -31,10 +31,10 @@ export function createCodeInterpreterMiddleware(
   options: CodeInterpreterMiddlewareOptions = {},
 ): CodeInterpreterMiddleware {
   const interpreter = interpreterOf(options);
-  const connector = new Connector(options);
+  const opener = new TaskyardOpener(options);
   const turns = new LRUCache<string, AgentTurn>({
     max: KEPT_TURNS,
-    memoMethod: (id) => new AgentTurn(id, options, interpreter, connector),
+    memoMethod: (id) => new AgentTurn(id, options, interpreter, opener),
   });
   // A turn that began before the agent had this middleware has no id of its own.
   const turnId = (): string =>
@@ -53,7 +53,7 @@ export function createCodeInterpreterMiddleware(
     beforeAgent: () => writeState(STATE_KEY, { id: randomUUID() } satisfies TurnState),
     async wrapModelCall(request, handler) {
       const live = {
-        model: await chatModelOf(request.model),
+        model: await unwrapModel(request.model),
         tools: request.tools as StructuredToolInterface[],
       };
       const { api, notes } = await turn().beforeModel(live);
@@ -67,7 +67,7 @@ export function createCodeInterpreterMiddleware(
       await turn().end();
       turns.delete(turnId());
     },
-    close: () => connector.close(),
-    [Symbol.asyncDispose]: () => connector.close(),
+    close: () => opener.close(),
+    [Symbol.asyncDispose]: () => opener.close(),
   };
 }

@@ -12,7 +12,7 @@ import {
   readRunTickets,
   storeCollected,
   type TicketOutcome,
-} from "./store/ledger.ts";
+} from "./store/open-runs.ts";
 
 const CANCELLED = { name: "NotRun", message: "Its run was cancelled." };
 const NOT_MAPPED = {
@@ -67,7 +67,7 @@ export async function collect(
     await storeCollected(keys, open.id, { spentUsd: open.spentUsd, isFinal: true }, requeued);
     return undefined;
   }
-  // Nobody needs what is left of it.
+  // No ticket waits for it, so a paused run or an abandoned dry run is cancelled.
   if (tickets.length === 0 && (state.status === "paused" || (open.isDry && isUnfinished(state.status)))) {
     await cancelRun(run, await readSpec(run));
     state.status = "cancelled";

@@ -13,7 +13,7 @@ import { readPage } from "./poll.ts";
 import { checkedScript } from "./script.ts";
 import { budgetOf, ifStored } from "./start-run.ts";
 import type { WorkflowLease } from "./store/lease.ts";
-import { openDryRun, readOpenRuns } from "./store/ledger.ts";
+import { openDryRun, readOpenRuns } from "./store/open-runs.ts";
 import { readWorkflowState } from "./store/state.ts";
 import { countQueue, readPart, sampleWaiting, storeArrivals, type TicketRecord } from "./store/tickets.ts";
 import { takePollLease } from "./sync.ts";

@@ -6,10 +6,10 @@ import { checkedScript } from "./script.ts";
 import type { WorkflowState } from "./store/state.ts";
 import { sampleWaiting } from "./store/tickets.ts";
 
-/** Fewer tickets are run without a word. */
+/** A smaller first backlog is run with no estimate. */
 export const LARGE_BACKLOG = 100;
 const SAMPLE = 50;
-/** Fewer say less about the cost than the simulator does. */
+/** With fewer finished tickets, the simulator is the better guide to the cost. */
 const LEAST_PAID = 16;
 
 /** What a first poll's tickets will cost. */

@@ -14,7 +14,7 @@ export async function judgeFailures(
 ): Promise<{ pause?: Pause; mostRunning: number }> {
   const failures = recent.replaceAll(".", "").length;
   const { budget } = host.config;
-  // So few can't be too many, and then their errors need not be read.
+  // Within the allowed rate, the errors need not be read.
   if (failures <= (budget.maxFailureRate ?? 0) * recent.length) return { mostRunning: Infinity };
 
   const errors = (await readQueue(keys, "failed", -failures, -1)).map(({ error }) => error);

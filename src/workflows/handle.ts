@@ -5,7 +5,7 @@ import type { WorkflowContext } from "./context.ts";
 import { dryRun, type DryRunReport } from "./dry-run.ts";
 import { WorkflowNotFoundError } from "./errors.ts";
 import type { StopSignals } from "./owner.ts";
-import { type DeliveryReport, listDeliveries, readStatus, type WorkflowStatus } from "./status.ts";
+import { type DeliveryReport, listDeliveries, readWorkflowStatus, type WorkflowStatus } from "./status.ts";
 import { endFailurePause, readWorkflowState } from "./store/state.ts";
 import { eraseTickets, retryTickets } from "./store/tickets.ts";
 import { sync, type SyncOptions, type SyncReport } from "./sync.ts";
@@ -40,7 +40,7 @@ export class WorkflowHandle {
   }
 
   status(): Promise<WorkflowStatus> {
-    return this.#use(async (context) => (await readStatus(context))[0]);
+    return this.#use(async (context) => (await readWorkflowStatus(context))[0]);
   }
 
   /** Stores rows as tickets, or none of them if one is bad. A server or the next sync runs them. */

@@ -1,6 +1,6 @@
 import type { Family, Labels } from "../shared/telemetry/exposition.ts";
 import type { WorkflowContext } from "./context.ts";
-import { readStatus } from "./status.ts";
+import { readWorkflowStatus } from "./status.ts";
 import { WRITE_BACK_BUCKETS } from "./store/deliveries.ts";
 
 const METRICS = {
@@ -24,7 +24,7 @@ export async function workflowMetrics(contexts: WorkflowContext[]): Promise<Fami
       { name: `taskyard_workflow_${name}`, type, help, values: [] },
     ]),
   );
-  for (const [status, state] of await Promise.all(contexts.map(readStatus))) {
+  for (const [status, state] of await Promise.all(contexts.map(readWorkflowStatus))) {
     const add = (name: keyof typeof METRICS, value: number, labels: Labels = {}, suffix = ""): void => {
       const family = families.get(name)!;
       family.values.push({

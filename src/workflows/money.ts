@@ -1,12 +1,12 @@
 // The daily cap is held by giving each run a share of it as that run's own cost cap.
-import type { OpenRun } from "./store/ledger.ts";
+import type { OpenRun } from "./store/open-runs.ts";
 import type { WorkflowState } from "./store/state.ts";
 
 /** A run gets this part of what is free, so that others can start beside it. */
 const SHARE = 1 / 4;
 /** A share is ample if it is this many times what the run is expected to cost. */
 const MARGIN = 4;
-/** Less is the rounding of sums. */
+/** A smaller amount is a rounding error. */
 const LEAST_USD = 1e-9;
 
 /** What is neither spent today nor promised to a run. */

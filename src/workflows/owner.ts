@@ -11,7 +11,7 @@ const TAKE_MS = 500;
 const TICK_MS = GATHER_MS / 2;
 
 /** Calls `step` again and again until `stop` aborts. An error is reported, and ends only that step. */
-export async function keepDoing(
+export async function repeatUntil(
   context: WorkflowContext,
   stop: AbortSignal,
   step: () => Promise<unknown>,
@@ -50,11 +50,11 @@ export function own(
     const ended = AbortSignal.any([stop, lease.signal]);
     const [runner, outbox] = [new Runner(context, lease, ended, listener), new Outbox(context, lease)];
     await Promise.all([
-      keepDoing(context, ended, () => runner.step(), TICK_MS, context.wakeRunner),
-      keepDoing(context, ended, () => outbox.step(), TICK_MS, context.wakeOutbox),
+      repeatUntil(context, ended, () => runner.step(), TICK_MS, context.wakeRunner),
+      repeatUntil(context, ended, () => outbox.step(), TICK_MS, context.wakeOutbox),
     ]);
     await outbox.drain();
     await lease.release();
   }
-  return keepDoing(context, stop, ownIfFree, TAKE_MS);
+  return repeatUntil(context, stop, ownIfFree, TAKE_MS);
 }

@@ -5,7 +5,7 @@ import { RunKeys } from "../shared/store/runs/run-keys.ts";
 import { readSpec, RunNotFoundError } from "../shared/store/runs/run-spec.ts";
 import { readState } from "../shared/store/runs/run-state.ts";
 import type { WorkflowContext } from "./context.ts";
-import { doneWith } from "./store/ledger.ts";
+import { doneWith } from "./store/open-runs.ts";
 
 const AT_ONCE = 100;
 

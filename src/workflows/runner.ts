@@ -9,14 +9,14 @@ import { judgeFailures } from "./failures.ts";
 import { freeUsd, shareUsd, usdPerTicket } from "./money.ts";
 import { startRun } from "./start-run.ts";
 import type { WorkflowLease } from "./store/lease.ts";
-import { type OpenRun, raiseShare, readOpenRuns } from "./store/ledger.ts";
+import { type OpenRun, raiseShare, readOpenRuns } from "./store/open-runs.ts";
 import { isPolling, readWorkflowState, type WorkflowState } from "./store/state.ts";
 import { countQueue } from "./store/tickets.ts";
 
 const RUN_TICKETS = 200;
 const MOST_RUNNING = { runs: 32, tickets: 1000 };
 /** Until this many tickets have finished, nothing shows that the script works, so only one run's worth starts. */
-const FIRST_SIGN = 16;
+const TRIAL_TICKETS = 16;
 /** After a run starts, tickets gather for this long to share the next. */
 export const GATHER_MS = 100;
 const LOOK_MS = 1000;
@@ -149,10 +149,10 @@ export class Runner {
     if (state.failurePause) return state.failurePause;
     if (refused) return pauseOf(refused);
     if (short) return (await this.#giveMoney(short, free)) ? undefined : capped;
-    if (state.needsEstimate) return this.#trying(() => this.#estimate(state));
+    if (state.needsEstimate) return this.#blockingOnError(() => this.#estimate(state));
     if (waiting === 0 || state.running >= MOST_RUNNING.tickets) return held && pauseOf(held);
     if (free === 0) return held ? pauseOf(held) : capped;
-    return this.#trying(() => this.#start(runs.filter(isRunning).length, state, waiting, free));
+    return this.#blockingOnError(() => this.#start(runs.filter(isRunning).length, state, waiting, free));
   }
 
   async #giveMoney({ id, capUsd, watch }: WatchedRun, free: number): Promise<boolean> {
@@ -165,7 +165,7 @@ export class Runner {
   }
 
   /** A script that can't start blocks the workflow, and fails no ticket. */
-  async #trying(work: () => Promise<void>): Promise<Pause | undefined> {
+  async #blockingOnError(work: () => Promise<void>): Promise<Pause | undefined> {
     if (this.#failedStart && performance.now() < this.#nextStartMs) return this.#failedStart;
     this.#failedStart = undefined;
     try {
@@ -193,7 +193,7 @@ export class Runner {
       return;
     const { pause, mostRunning } = await judgeFailures(this.#context, state, waiting);
     if (pause) return this.#lease.write({ failurePause: pause });
-    const limit = state.finished < FIRST_SIGN ? RUN_TICKETS : Math.min(mostRunning, MOST_RUNNING.tickets);
+    const limit = state.finished < TRIAL_TICKETS ? RUN_TICKETS : Math.min(mostRunning, MOST_RUNNING.tickets);
     // Tickets that wait for a person must not keep all others out.
     const room =
       running === 0 ? Math.min(limit, MOST_RUNNING.tickets - state.running) : limit - state.running;

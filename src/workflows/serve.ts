@@ -1,6 +1,6 @@
 import { UsageError } from "../shared/errors.ts";
 import type { WorkflowContext, WorkflowSetup } from "./context.ts";
-import { keepDoing, own, type StopSignals } from "./owner.ts";
+import { repeatUntil, own, type StopSignals } from "./owner.ts";
 import { applyRetention } from "./retention.ts";
 import { cronOf, pollIfDue } from "./schedule.ts";
 import { checkedScript } from "./script.ts";
@@ -28,12 +28,12 @@ export async function serve(context: WorkflowContext, signals: StopSignals): Pro
   const cron = schedule === undefined ? undefined : cronOf(context);
   const sweepMs = Math.min(Math.max(retention * SWEEP_MS.ofRetention, SWEEP_MS.least), SWEEP_MS.most);
   // A source that ignores its signal must not hold up the stop.
-  if (cron) void keepDoing(context, stop, () => pollIfDue(context, cron, stop), SCHEDULE_MS);
+  if (cron) void repeatUntil(context, stop, () => pollIfDue(context, cron, stop), SCHEDULE_MS);
   await Promise.all([
     own(context, signals, {
       onEstimate: async ({ message }) => context.notify(message),
       onBlocked: (message) => context.notify(message),
     }),
-    keepDoing(context, stop, () => applyRetention(context, stop), sweepMs),
+    repeatUntil(context, stop, () => applyRetention(context, stop), sweepMs),
   ]);
 }

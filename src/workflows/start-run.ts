@@ -5,7 +5,7 @@ import { collect } from "./collect.ts";
 import type { DrivenRun, WorkflowContext } from "./context.ts";
 import { checkedScript, mapsRowsOnce } from "./script.ts";
 import type { WorkflowLease } from "./store/lease.ts";
-import { takeTickets } from "./store/ledger.ts";
+import { takeTickets } from "./store/open-runs.ts";
 import { today } from "./store/state.ts";
 
 /** The workflow judges failures across its runs, so no run pauses for its own. */

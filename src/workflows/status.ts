@@ -40,7 +40,7 @@ export interface DeliveryReport {
   arrivedAt: number;
 }
 
-export async function readStatus({
+export async function readWorkflowStatus({
   keys,
   name,
   settings,

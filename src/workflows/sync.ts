@@ -6,7 +6,7 @@ import { own, type StopSignals } from "./owner.ts";
 import { poll, type PollResult } from "./poll.ts";
 import { applyRetention } from "./retention.ts";
 import { checkedScript } from "./script.ts";
-import { readStatus, type WorkflowStatus } from "./status.ts";
+import { readWorkflowStatus, type WorkflowStatus } from "./status.ts";
 import { WorkflowLease } from "./store/lease.ts";
 import { readWorkflowState } from "./store/state.ts";
 import { readQueue } from "./store/tickets.ts";
@@ -47,7 +47,7 @@ export async function takePollLease(
 }
 
 async function isSettled(context: WorkflowContext): Promise<boolean> {
-  const [{ backlog }, { heldUntil, blocked }] = await readStatus(context);
+  const [{ backlog }, { heldUntil, blocked }] = await readWorkflowStatus(context);
   if (backlog.waiting + backlog.running > 0 && !blocked) return false;
   const [next] = await readQueue(context.keys, "outbox", 0, 0);
   const now = Date.now();
@@ -87,7 +87,7 @@ export async function sync(
   }
 
   if (!interrupted) await applyRetention(context, closing.stop);
-  const [status, after] = await readStatus(context);
+  const [status, after] = await readWorkflowStatus(context);
   return {
     arrivals: polled.arrivals,
     pollError: interrupted ? null : polled.error,

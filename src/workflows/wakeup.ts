@@ -1,15 +1,15 @@
-/** Lets one loop sleep until there is news. News that comes while it is awake ends its next sleep at once. */
+/** Lets one loop sleep until it is woken. A wake-up that comes while it is awake ends its next sleep at once. */
 export class Wakeup {
-  #news = Promise.withResolvers<void>();
+  #woken = Promise.withResolvers<void>();
 
   wake(): void {
-    this.#news.resolve();
+    this.#woken.resolve();
   }
 
   async sleep(mostMs: number): Promise<void> {
     const timer = setTimeout(() => this.wake(), mostMs);
-    await this.#news.promise;
+    await this.#woken.promise;
     clearTimeout(timer);
-    this.#news = Promise.withResolvers();
+    this.#woken = Promise.withResolvers();
   }
 }

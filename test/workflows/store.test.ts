@@ -8,7 +8,7 @@ import {
   readRunTickets,
   storeCollected,
   takeTickets,
-} from "../../src/workflows/store/ledger.ts";
+} from "../../src/workflows/store/open-runs.ts";
 import { readWorkflowState } from "../../src/workflows/store/state.ts";
 import { eraseTickets, retryTickets, storeArrivals } from "../../src/workflows/store/tickets.ts";
 import { createProject } from "../support/project.ts";

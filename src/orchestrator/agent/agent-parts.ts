@@ -13,6 +13,7 @@ import { fileToolNamesOf } from "../../shared/config/file-tool-names.ts";
 import { sandboxSettingsOf } from "../ownership.ts";
 import { scriptToolNamed } from "../script/script-tools.ts";
 import { agentPrompt } from "./agent-prompt.ts";
+import { awaitInTool } from "./await-in-tool.ts";
 import { BackgroundTasks } from "./background-tasks.ts";
 import { backgroundTools } from "./background-tools.ts";
 import { checkDelegation, taskTool } from "./delegation.ts";
@@ -20,9 +21,8 @@ import { profileInput } from "./input-profile.ts";
 import type { ScriptApi } from "./interpreter-prompt.ts";
 import { type Evaluator, interpreterMiddleware } from "./interpreter.ts";
 import { errorText } from "./outcome-text.ts";
-import { ofRun } from "./run-step.ts";
 import { outcomeOf } from "./script-outcome.ts";
-import { faultOf } from "./script-session.ts";
+import { syntaxErrorOf } from "./script-session.ts";
 import type { Turn } from "./turn.ts";
 
 const WRITING_TOOLS = ["write_file", "edit_file"];
@@ -40,16 +40,16 @@ export async function agentPartsOf(turn: Turn): Promise<GraphParts> {
 
 function running({ ownership, session }: Turn): Evaluator["evaluate"] {
   return async (request) => {
-    const script = await ofRun(session.run({ ...request, kind: "script" }));
-    return ofRun(outcomeOf(script, session.records, ownership));
+    const script = await awaitInTool(session.run({ ...request, kind: "script" }));
+    return awaitInTool(outcomeOf(script, session.records, ownership));
   };
 }
 
 /** Ends the agent's turn, with its first script as the answer. */
 function drafting({ ownership: { spec } }: Turn): Evaluator["evaluate"] {
   return ({ code }) => {
-    const fault = faultOf(code, sandboxSettingsOf(spec).roles);
-    if (fault) throw new Error(errorText(fault, spec.interpreter.maxResultChars));
+    const syntaxError = syntaxErrorOf(code, sandboxSettingsOf(spec).roles);
+    if (syntaxError) throw new Error(errorText(syntaxError, spec.interpreter.maxResultChars));
     throw AgentScope.current().end(answered(JSON.stringify(code)));
   };
 }

@@ -5,11 +5,11 @@ import { z } from "zod";
 import { BACKGROUND_TOOLS } from "../../shared/config/interpreter.ts";
 import type { RunState } from "../../shared/store/runs/run-state.ts";
 import { listOf, quoted } from "../sandbox/guest/wording.ts";
+import { awaitInTool } from "./await-in-tool.ts";
 import type { BackgroundTasks } from "./background-tasks.ts";
 import { type Delegation, DELEGATION, MAX_ANSWER_CHARS } from "./delegation.ts";
 import { callKeyOf } from "./interpreter.ts";
 import { endText } from "./outcome-text.ts";
-import { ofRun } from "./run-step.ts";
 
 function statusText(id: string, state: RunState | undefined): string {
   return `${id}: ${state?.status ?? "deleted"}${state?.reason ? ` (${state.reason})` : ""}`;
@@ -39,7 +39,7 @@ export function backgroundTools(
   };
   const start = async (delegation: Delegation, config: RunnableConfig): Promise<string> => {
     check(delegation);
-    const id = await ofRun(tasks.start(callKeyOf(config), delegation.subagent_type, delegation.description));
+    const id = await awaitInTool(tasks.start(callKeyOf(config), delegation.subagent_type, delegation.description));
     return `Started the background task ${id}`;
   };
   const look = async ({ task_id: id }: z.output<typeof schema>): Promise<string> => {

@@ -5,9 +5,9 @@ import { z } from "zod";
 import { TASK_TOOL } from "../../shared/config/interpreter.ts";
 import type { RunSpec } from "../../shared/store/runs/run-spec.ts";
 import { unknownRole } from "../sandbox/guest/wording.ts";
+import { awaitInTool } from "./await-in-tool.ts";
 import { callKeyOf } from "./interpreter.ts";
 import { errorText, truncated } from "./outcome-text.ts";
-import { ofRun } from "./run-step.ts";
 import { delegation, type ScriptSession } from "./script-session.ts";
 
 export const MAX_ANSWER_CHARS = 50_000;
@@ -31,7 +31,7 @@ export function taskTool(session: ScriptSession, spec: RunSpec): StructuredToolI
     async (args: Delegation, config: RunnableConfig) => {
       checkDelegation(args, spec);
       const code = delegation(args.description, args.subagent_type);
-      const { end } = (await ofRun(session.run({ key: callKeyOf(config), kind: "task", code }))).ending;
+      const { end } = (await awaitInTool(session.run({ key: callKeyOf(config), kind: "task", code }))).ending;
       if (end.ok) return truncated(JSON.parse(end.value) as string, MAX_ANSWER_CHARS);
       return errorText({ ...end.error, line: undefined }, MAX_ANSWER_CHARS);
     },

@@ -5,6 +5,9 @@ import type { Ownership } from "../ownership.ts";
 import { hideCells } from "./hide-cells.ts";
 import type { ScriptOutcome } from "./outcome-text.ts";
 
+/** The sandbox's errors quote these. */
+const TASK_KEYS = "description subagentType responseSchema label subagent_type response_schema";
+
 function notesOn({ lostVariables, ending }: EndedScript, { spec }: Ownership): string[] {
   const { end, refused, variables, offered, tasks } = ending;
   return [
@@ -58,6 +61,3 @@ export async function outcomeOf(
     notes: notesOn(script, ownership),
   };
 }
-
-/** The sandbox's errors quote these. */
-const TASK_KEYS = "description subagentType responseSchema label subagent_type response_schema";

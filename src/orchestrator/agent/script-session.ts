@@ -28,7 +28,7 @@ export function delegation(description: string, subagentType: string): string {
 }
 
 /** What is sure to go wrong with a script, if anything. */
-export function faultOf(code: string, roles: string[] | null): ErrorRecord | undefined {
+export function syntaxErrorOf(code: string, roles: string[] | null): ErrorRecord | undefined {
   try {
     checkScript(code, roles);
     return undefined;
@@ -87,10 +87,10 @@ export class ScriptSession {
     const roles = record.kind === "task" ? spec.roles.map(({ name }) => name) : sandboxSettingsOf(spec).roles;
     const sandbox = await this.#sandboxFor(record, roles);
     const watch = new ScriptWatch(sandbox, record.firstSeq, spec.interpreter.maxResultChars);
-    const fault = faultOf(record.code, roles);
+    const syntaxError = syntaxErrorOf(record.code, roles);
     const segment = { ...record, seed: seedOf(spec.uid, record) };
-    const end: ScriptEnd | undefined = fault
-      ? { ok: false, error: fault }
+    const end: ScriptEnd | undefined = syntaxError
+      ? { ok: false, error: syntaxError }
       : await driveScript({
           config: this.#ownership.config,
           lease,
@@ -102,11 +102,11 @@ export class ScriptSession {
           answerSearches: scriptSearches(this.#ownership),
         });
 
-    const variables = end && !fault ? this.#fateOfVariables(record, end, watch) : "undone";
+    const variables = end && !syntaxError ? this.#fateOfVariables(record, end, watch) : "undone";
     if (record.kind === "task") sandbox.dispose();
-    else if (variables !== "kept" && !fault) this.#variables.discard();
+    else if (variables !== "kept" && !syntaxError) this.#variables.discard();
     if (!end) return undefined;
-    const ending = { ...(await this.#settle(record, end, watch)), variables, refused: fault !== undefined };
+    const ending = { ...(await this.#settle(record, end, watch)), variables, refused: syntaxError !== undefined };
     return this.#store({ ...record, ending });
   }
 

@@ -18,6 +18,7 @@ const IDLE_LOOKS = 2;
 const STEP_MS = 50;
 /** Someone is waiting for a cancel, so it doesn't outwait an outage. */
 const MOST_FAILURES_TO_CANCEL = 4;
+const CANCELLING = "Waiting for the provider to cancel the run's batches. What they have finished is kept.";
 
 export interface BatchJob {
   lease: Lease;
@@ -190,5 +191,3 @@ export class BatchDriver {
     if (await sender.send().finally(() => (this.#isAtWork = false))) this.#gatheringSince = undefined;
   }
 }
-
-const CANCELLING = "Waiting for the provider to cancel the run's batches. What they have finished is kept.";

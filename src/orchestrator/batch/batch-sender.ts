@@ -202,7 +202,7 @@ export class BatchSender {
     return batch;
   }
 
-  /** False if the provider failed in a way that may pass. */
+  /** False after a transient failure of the provider. */
   async #call({ target }: Batch, call: () => Promise<void>): Promise<boolean> {
     try {
       await call();
@@ -210,7 +210,7 @@ export class BatchSender {
       return true;
     } catch (error) {
       if (!(error instanceof BatchApiError)) throw error;
-      if (!error.isPassing) throw target.pauseFor(error.failure);
+      if (!error.isTransient) throw target.pauseFor(error.failure);
       this.failures++;
       this.#outage = `The batch API of model "${target.model}" is not answering (${target.safe(error.message)}).`;
       return false;

@@ -205,7 +205,7 @@ export class Batch {
     try {
       await remove();
     } catch (error) {
-      if (!(error instanceof BatchApiError) || error.isPassing) throw error;
+      if (!(error instanceof BatchApiError) || error.isTransient) throw error;
       const { id, key } = this.record;
       this.#parts.lease.run.store.notify(
         `The files of batch ${id ?? key} could not be deleted at the provider (${this.target.safe(error.message)}).`,

@@ -12,12 +12,12 @@ const TASKS_OWN_SETTINGS = new Set(["structuredOutput", "maxOutputTokens"]);
 
 export const customIdOf = (key: string, { seq }: BatchLine): string => `${key}-${seq}`;
 
-/** An error that is the account's or the config's, and so must cost no task an attempt. */
-function runsFailure({ status, body }: ResultLine): Failure | undefined {
+/** Such a failure pauses the run, and must cost no task an attempt. */
+function accountOrConfigFailure({ status, body }: ResultLine): Failure | undefined {
   if (status < 400) return undefined;
   const failure = failureOfError({ status, body, text: JSON.stringify(body) });
-  const isConfigs = failure.scope === "config" && !TASKS_OWN_SETTINGS.has(failure.setting);
-  return failure.scope === "billing" || isConfigs ? failure : undefined;
+  const isConfigFailure = failure.scope === "config" && !TASKS_OWN_SETTINGS.has(failure.setting);
+  return failure.scope === "billing" || isConfigFailure ? failure : undefined;
 }
 
 function answerOf(line: BatchLine, { status, body }: ResultLine, target: BatchTarget): Answer {
@@ -52,8 +52,8 @@ export async function collect(
     const line = unanswered.get(result.customId);
     if (!line) return;
     unanswered.delete(result.customId);
-    const notTasks = runsFailure(result);
-    if (notTasks) failure ??= notTasks;
+    const cause = accountOrConfigFailure(result);
+    if (cause) failure ??= cause;
     else if (page.push(answerOf(line, result, target)) >= ANSWERS_PER_WRITE) await flush();
   }
   async function flush(): Promise<void> {

@@ -12,7 +12,7 @@ import { Distiller } from "./distiller.ts";
 import { roleRefusal, schemaRefusal } from "./eligibility.ts";
 import type { RunEmbeddings } from "./embeddings.ts";
 import { GuessQueue } from "./guess-queue.ts";
-import { KeptStudent } from "./kept-student.ts";
+import { SharedStudent } from "./shared-student.ts";
 import { MOST_STUDENTS, type Student } from "./student.ts";
 
 /** A schema gets a student once this many tasks have had it, so that one made for a single row never does. */
@@ -134,15 +134,15 @@ export class DistilledRole {
   }
 
   /** On a server, a few tickets don't wait for a student. They go to the model, and it is ready for later ones. */
-  async #studentFor(schema: JsonText, sample: string[]): Promise<KeptStudent> {
+  async #studentFor(schema: JsonText, sample: string[]): Promise<SharedStudent> {
     const { lease, spec, embeddings, isServer } = this.#parts;
     const { store } = lease.run;
     const subject = { role: this.#role, schema: schema || undefined };
-    const kept = await KeptStudent.of(store, subject, spec.embeddings?.id);
+    const shared = await SharedStudent.of(store, subject, spec.embeddings?.id);
     const reader = { run: lease.run, sample, embeddings };
     const isAlone = spec.distillScope === undefined;
-    const studying = isAlone ? kept.catchUp(reader) : kept.catchUpIfDue(reader);
-    if (isAlone || (!kept.student && !(isServer && sample.length < FEWEST_TASKS))) {
+    const studying = isAlone ? shared.catchUp(reader) : shared.catchUpIfDue(reader);
+    if (isAlone || (!shared.student && !(isServer && sample.length < FEWEST_TASKS))) {
       await unlessAborted(studying, lease.signal);
       lease.signal.throwIfAborted();
     } else {
@@ -150,6 +150,6 @@ export class DistilledRole {
         if (!store.closed.aborted) store.notify(`Can't learn from earlier runs. ${messageOf(error)}`);
       });
     }
-    return kept;
+    return shared;
   }
 }

@@ -13,7 +13,7 @@ const RISK = { least: 0.05, perMiss: 0.1, most: 0.4 };
 /** Risks are measured on a classifier that has since learnt more, so they run high. */
 const OPTIMISM = 1.2;
 const ENCODED_AT_ONCE = 512;
-/** Each of these grows with the answers so far, by the share beside it. */
+/** Each of these sizes is `share` of the answers so far, and at least `least`. */
 const QUEUED = { least: 64, share: 1 / 16 };
 const UNCHECKED_GUESSES = { least: 320, share: 1 / 20 };
 const WAVE = { least: 1000, share: 0.5 };

@@ -120,13 +120,13 @@ export class Distilling {
       const changes = distiller.queue.takeChanges();
       return encodeGuesses(name, changes.guesses, changes.misses);
     });
-    const hasNews = this.#notices.size > this.#storedNotices;
+    const hasNewNotices = this.#notices.size > this.#storedNotices;
     this.#storedNotices = this.#notices.size;
     const answerUsd = Object.fromEntries([...this.#roles].map(([name, role]) => [name, role.answerUsd]));
     return {
       guesses,
       answerUsd,
-      fields: hasNews ? { distillNotices: JSON.stringify([...this.#notices]) } : {},
+      fields: hasNewNotices ? { distillNotices: JSON.stringify([...this.#notices]) } : {},
     };
   }
 

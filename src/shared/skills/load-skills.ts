@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { UsageError } from "../errors.ts";
+import { explainingDisk } from "../workspace/disk-errors.ts";
 import { pack } from "../workspace/pack.ts";
 import type { Packed } from "../store/runs/files/snapshots.ts";
-import { explainingDisk, readFolder } from "../workspace/read-folder.ts";
+import { readFolder } from "../workspace/read-folder.ts";
 import { readFrontMatter } from "./front-matter.ts";
 import type { PinnedSkill } from "../config/pinned-skill.ts";
 

@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import { isDiskFull, UsageError } from "../errors.ts";
 import type { RunKeys } from "../store/runs/run-keys.ts";
 import { listWritten, readWritten } from "../store/runs/files/written-files.ts";
+import { explainingDisk } from "./disk-errors.ts";
 import { foldersAbove, writablePath } from "./paths.ts";
-import { explainingDisk } from "./read-folder.ts";
 
 const PATHS_NAMED = 10;
 

@@ -7,6 +7,7 @@ import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { chunksOf } from "../chunks.ts";
 import { UsageError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
+import { explainingDisk } from "./disk-errors.ts";
 import { entering, type IgnoreRules, isIgnored, rulesAbove, withIgnoreFile } from "./ignore-rules.ts";
 import { mediaTypeOf } from "./media-type.ts";
 import type { SourceFile } from "./pack.ts";
@@ -76,14 +77,6 @@ export function sourceFile(path: string, content: Buffer, read: Read): SourceFil
       ? { path, bytes, kind: "text", text: content.toString() }
       : { path, bytes, kind: "foreign", text: legacyHookDecode(content) })
   );
-}
-
-/** Turns what the file system refuses into a `UsageError`. */
-export function explainingDisk<T>(failure: string, work: Promise<T>): Promise<T> {
-  return work.catch((error: unknown) => {
-    if (!(error instanceof Error && "syscall" in error)) throw error;
-    throw new UsageError(`${failure}: ${error.message}. Check the path and its permissions.`);
-  });
 }
 
 async function readAll(folder: string, what: string, except?: string): Promise<SourceFile[]> {

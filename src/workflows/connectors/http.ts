@@ -10,7 +10,7 @@ const QUOTED_CHARS = 300;
 /** For a rate limit that names no time. */
 const DEFAULT_WAIT_MS = 60_000;
 /** A later try can succeed, if need be once the credentials are corrected. */
-const PASSING = new Set([401, 403, 408]);
+const TRANSIENT = new Set([401, 403, 408]);
 
 export interface Call {
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -56,7 +56,7 @@ export async function send(
 }
 
 /** When a reply that reports a rate limit allows the next request. */
-export function limitedUntil({ status, headers, text }: Reply): Date | undefined {
+function limitedUntil({ status, headers, text }: Reply): Date | undefined {
   const isSpent = headers["x-ratelimit-remaining"] === "0";
   const afterMs = retryAfterMs(headers);
   // GitHub reports its limits with either status.
@@ -80,7 +80,7 @@ export function assertOk(reply: Reply): void {
   const detail = status < 400 ? `It has moved to ${String(reply.headers.location)}.` : text.trim();
   const message = `${subject}: HTTP ${status}. ${clip(detail, QUOTED_CHARS)}`;
   if (status === 409) throw new RetryAfterError(message, { until: new Date(), scope: "ticket" });
-  throw status >= 500 || PASSING.has(status) ? new Error(message) : new DeliveryRefusedError(message);
+  throw status >= 500 || TRANSIENT.has(status) ? new Error(message) : new DeliveryRefusedError(message);
 }
 
 export function jsonOf<T>(reply: Reply): T {

@@ -25,7 +25,7 @@ export class BatchApiError extends Error {
   }
 
   /** Waiting may cure it. */
-  get isPassing(): boolean {
+  get isTransient(): boolean {
     const { failure } = this;
     return failure.scope === "quota" || this.status === 0 || this.status === 408 || this.status >= 500;
   }

@@ -6,7 +6,7 @@ import { AgentScope } from "../../shared/agent/langchain/scope.ts";
  * so an error halts the agent instead. `undefined` means that the run has stopped: that interrupts the graph, which
  * lets the turn's other tools finish, and calls this one again on resume.
  */
-export async function ofRun<T>(step: Promise<T | undefined>): Promise<T> {
+export async function awaitInTool<T>(step: Promise<T | undefined>): Promise<T> {
   const result = await AgentScope.current().vital(step);
   if (result === undefined) throw new NodeInterrupt("The run has stopped.");
   return result;

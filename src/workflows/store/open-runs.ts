@@ -6,7 +6,7 @@ import { today } from "./state.ts";
 
 const TAKE_SCRIPT = luaScript(import.meta, "take");
 const COLLECT_SCRIPT = luaScript(import.meta, "collect");
-const ALLOW_SCRIPT = luaScript(import.meta, "allow");
+const RAISE_SHARE_SCRIPT = luaScript(import.meta, "raise-share");
 
 export interface OpenRun {
   id: string;
@@ -78,7 +78,7 @@ export async function raiseShare(
   runId: string,
   capUsd: number,
 ): Promise<boolean> {
-  return (await keys.script(ALLOW_SCRIPT, [owner, runId, capUsd])) === 1;
+  return (await keys.script(RAISE_SHARE_SCRIPT, [owner, runId, capUsd])) === 1;
 }
 
 /** Those of the runs that the workflow has no more need of. */

@@ -6,7 +6,7 @@ import { outsideGraph } from "./agent-tools.ts";
 import type { CodeInterpreterMiddlewareOptions } from "./options.ts";
 
 /** Opens Taskyard for as long as one piece of work takes, so that nothing keeps the user's program alive in between. */
-export class Connector {
+export class TaskyardOpener {
   readonly #options: TaskyardOptions;
   readonly #closing = new AbortController();
   readonly #busy = new Set<Promise<unknown>>();

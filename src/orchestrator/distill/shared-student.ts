@@ -12,7 +12,7 @@ const REST = { leastMs: 5000, timesTheReading: 100 };
 /** Fewer descriptions may not show their constant instruction, so a student that began with them is replaced. */
 const FEWEST_TEXTS = 64;
 
-const byStore = new WeakMap<Store, { generation: string; students: LRUCache<string, KeptStudent> }>();
+const byStore = new WeakMap<Store, { generation: string; students: LRUCache<string, SharedStudent> }>();
 
 /** The run that wants the student. */
 export interface Reader {
@@ -23,7 +23,7 @@ export interface Reader {
 }
 
 /** A subject's student, which the runs of one process share until anything is deleted from the store. */
-export class KeptStudent {
+export class SharedStudent {
   /** There once it has studied the history. */
   student?: Student;
   /** The average cost of the answers in that history. */
@@ -35,13 +35,13 @@ export class KeptStudent {
   #latest: Promise<void> = Promise.resolve();
   #dueAtMs = 0;
 
-  static async of(store: Store, subject: Subject, embeddingsId?: string): Promise<KeptStudent> {
+  static async of(store: Store, subject: Subject, embeddingsId?: string): Promise<SharedStudent> {
     const generation = await store.generation();
     if (byStore.get(store)?.generation !== generation)
       byStore.set(store, { generation, students: new LRUCache(KEPT) });
     const { students } = byStore.get(store)!;
     const key = digest([subject.role.name, subject.role.fingerprint, subject.schema, embeddingsId]);
-    if (!students.has(key)) students.set(key, new KeptStudent(subject, generation));
+    if (!students.has(key)) students.set(key, new SharedStudent(subject, generation));
     return students.get(key)!;
   }
 
