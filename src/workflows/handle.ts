@@ -7,7 +7,7 @@ import { WorkflowNotFoundError } from "./errors.ts";
 import type { StopSignals } from "./owner.ts";
 import { type DeliveryReport, listDeliveries, readWorkflowStatus, type WorkflowStatus } from "./status.ts";
 import { endFailurePause, readWorkflowState } from "./store/state.ts";
-import { eraseTickets, retryTickets } from "./store/tickets.ts";
+import { retryTickets } from "./store/tickets.ts";
 import { sync, type SyncOptions, type SyncReport } from "./sync.ts";
 import { rowsOfWebhook, type WebhookRequest } from "./webhook.ts";
 
@@ -95,11 +95,6 @@ export class WorkflowHandle {
       if (failurePause) await endFailurePause(keys, failurePause.excused ?? []);
       return failurePause !== undefined;
     });
-  }
-
-  /** @internal Erases the workflow's own copies of these tickets, but not its runs', and turns them away from now on. */
-  erase(keys: (string | number)[]): Promise<number> {
-    return this.#use((context) => eraseTickets(context.keys, checked(keysSchema, keys, "The keys")));
   }
 
   async #store(rows: unknown[]): Promise<ArrivalCounts> {

@@ -1,6 +1,8 @@
 import { tool } from "@langchain/core/tools";
 import { expect, test, vi } from "vitest";
 import { DeliveryRefusedError } from "../../src/index.ts";
+import { WorkflowKeys } from "../../src/workflows/store/keys.ts";
+import { eraseTickets } from "../../src/workflows/store/tickets.ts";
 import { ECHO_ROWS, gate, role, runScript, tickets } from "../support/project.ts";
 import { dumpKeys, openWorkflow } from "./rig.ts";
 
@@ -151,14 +153,14 @@ test("an erased ticket leaves nothing in the workflow, and doesn't come back", a
     await saveState({ of: key });
     if (key === "stuck@example.com") throw new Error(`No ${key}`);
   }
-  const { project, workflow, desk } = await openWorkflow({ deliver });
+  const { project, yard, workflow, desk } = await openWorkflow({ deliver });
   const keys = ["done", "held", "stuck"].map((name) => `${name}@example.com`);
   desk.push(...keys.map((id) => ({ id, text: `I am ${id}` })));
   const synced = workflow.sync();
   await expect
     .poll(async () => isHeld && workflow.status())
     .toMatchObject({ delivered: 1, failed: { retrying: 1 } });
-  expect(await workflow.erase([...keys, "unknown"])).toBe(3);
+  expect(await eraseTickets(new WorkflowKeys(yard.project.store, "triage"), [...keys, "unknown"])).toBe(3);
   held.open();
   await synced;
 
