@@ -8,7 +8,7 @@ import type { Measurement } from "./measure.ts";
 import { createProject, type Project, type ProjectOptions } from "./project.ts";
 
 /** USD for a million tokens, live. */
-export const PRICE = { input: 0.15, output: 0.6 };
+const PRICE = { input: 0.15, output: 0.6 };
 const LOOK_MS = 1000;
 const STILL_LOOKS = 4;
 
@@ -27,7 +27,7 @@ export interface BatchRun {
   liveUsd: number;
 }
 
-export const liveUsdOf = ({ input, output }: { input: number; output: number }): number =>
+const liveUsdOf = ({ input, output }: { input: number; output: number }): number =>
   (input * PRICE.input + output * PRICE.output) / 1e6;
 
 /** A project whose provider is behind the stand-in for OpenAI's batch API. */

@@ -18,8 +18,8 @@ import { Throttle, type WorkerParts } from "./throttle.ts";
 import { Slots } from "./slots.ts";
 import { TaskRunner } from "./task-runner.ts";
 
-export const DEFAULT_CONCURRENCY = 256;
-export const DEFAULT_GRACE_MS = 25_000;
+const DEFAULT_CONCURRENCY = 256;
+const DEFAULT_GRACE_MS = 25_000;
 const POLL_RUNS_MS = 400;
 const REQUEUE_MS = 3000;
 

@@ -4,8 +4,9 @@ import { ApprovalDecidedError, ApprovalNotFoundError } from "../../src/index.ts"
 import { heartbeat } from "../../src/shared/store/fleet/members.ts";
 import { Store } from "../../src/shared/store/store.ts";
 import { runScript } from "../support/project.ts";
+import { toolResults } from "../support/provider.ts";
 import { sharedRedisUrl } from "../support/redis.ts";
-import { finish, libraryDesk, task, toolResults } from "./desk.ts";
+import { finish, libraryDesk, task } from "./desk.ts";
 
 const GUARDED = { interruptOn: { refund: true } };
 const LOOP_KEYS = /:(checkpoints|approvals|asked|held)$/;

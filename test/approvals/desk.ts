@@ -2,12 +2,11 @@ import { tool } from "langchain";
 import { expect } from "vitest";
 import { z } from "zod";
 import { createProject, role } from "../support/project.ts";
+import { toolResults } from "../support/provider.ts";
 
 export const task = (description: string, type = "clerk") =>
   `task({ description: ${JSON.stringify(description)}, subagentType: "${type}" })`;
 
-export const toolResults = ({ messages }) =>
-  messages.filter((each) => each.role === "tool").map(({ content }) => content);
 
 /** A simulated clerk. For "refund:1 look:2" it makes those calls in one turn, then answers with their results. */
 export function clerk(request) {
@@ -23,7 +22,7 @@ export function clerk(request) {
 }
 
 /** Gives the first role of a config file two tools, which log their calls to calls.jsonl. */
-export const TOOLS_CODE = `
+const TOOLS_CODE = `
 import { appendFileSync, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { tool } from "@langchain/core/tools";

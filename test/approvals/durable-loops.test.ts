@@ -7,7 +7,8 @@ import { createMiddleware } from "langchain";
 import { describe, expect, test } from "vitest";
 import { countToSummarise, shownHistory } from "../../src/shared/agent/history.ts";
 import { gate, runScript } from "../support/project.ts";
-import { clerk, commandDesk, finish, libraryDesk, task, toolResults } from "./desk.ts";
+import { toolResults } from "../support/provider.ts";
+import { clerk, commandDesk, finish, libraryDesk, task } from "./desk.ts";
 
 const look = (order: number) => ({ toolCalls: [{ name: "look", args: { order } }] });
 const isSummary = ({ system }) => system.startsWith("Summarise");

@@ -1,5 +1,5 @@
 import { createProject, type ProjectOptions } from "../support/project.ts";
-import type { ProviderReply, ProviderRequest } from "../support/provider.ts";
+import { type ProviderReply, type ProviderRequest, toolResults } from "../support/provider.ts";
 
 type Step = ProviderReply | ((request: ProviderRequest) => ProviderReply | Promise<ProviderReply>);
 
@@ -8,8 +8,6 @@ export const script = (code: string) => call("eval", { code });
 export const echo = (description: string) => `task({ description: "${description}", subagentType: "echo" })`;
 
 export const isMain = (request: ProviderRequest) => request.system.includes("the main agent of Taskyard");
-export const toolResults = ({ messages }: ProviderRequest) =>
-  messages.filter(({ role }) => role === "tool").map(({ content }) => content);
 /** A step that answers with the latest tool result. */
 export const repeatResult = (request: ProviderRequest) => toolResults(request).at(-1)!;
 

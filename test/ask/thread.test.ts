@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { gate, role, ticketsCsv } from "../support/project.ts";
-import { askProject, call, echo, script, toolResults } from "./scripted-agent.ts";
+import { toolResults } from "../support/provider.ts";
+import { askProject, call, echo, script } from "./scripted-agent.ts";
 
 const DEFINE = script(`const kept = await ${echo("a")}; function shout() { return kept.toUpperCase() }`);
 const USE = script(`typeof shout === "function" ? shout() : "gone"`);

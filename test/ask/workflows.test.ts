@@ -8,7 +8,8 @@ import { describe, expect, test } from "vitest";
 import { judgeReview, judgeSearch, judgeTriage } from "../../src/library/model-check/judge.ts";
 import { DistinctCount } from "../../src/orchestrator/agent/distinct-count.ts";
 import { createProject, ROOT } from "../support/project.ts";
-import { call, isMain, script, toolResults } from "./scripted-agent.ts";
+import { toolResults } from "../support/provider.ts";
+import { call, isMain, script } from "./scripted-agent.ts";
 
 const example = (name: string) => readFileSync(join(ROOT, "examples", name), "utf8");
 const SCRIPTS = {

@@ -3,7 +3,7 @@ const THINGS =
 const TROUBLES = "declined pending lost wrong_amount not_recognised fee_charged delayed".split(" ");
 
 /** 77 classes. */
-export const INTENTS = THINGS.flatMap((thing) => TROUBLES.map((trouble) => `${thing}_${trouble}`));
+const INTENTS = THINGS.flatMap((thing) => TROUBLES.map((trouble) => `${thing}_${trouble}`));
 
 export const intentTickets = (count: number) =>
   Array.from({ length: count }, (_, at) => {

@@ -2,12 +2,13 @@ import { execFileSync } from "node:child_process";
 import { chown, copyFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, inject } from "vitest";
-import { scratchFolder, startProgram } from "../ops/programs.ts";
+import { startProgram } from "../ops/programs.ts";
+import { scratchFolder } from "../support/folder.ts";
 import { freePort } from "../support/redis.ts";
 
 /** Gitea refuses to run as root. */
 const USER = process.getuid!() === 0 ? { uid: 65534, gid: 65534 } : undefined;
-export const REPO = "bot/app";
+const REPO = "bot/app";
 
 const settings = (folder: string, port: number) => `
 WORK_PATH = ${folder}

@@ -1,12 +1,12 @@
-import { once } from "node:events";
 import { rm } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { expect, onTestFinished } from "vitest";
+import { expect } from "vitest";
+import { listen } from "../support/http.ts";
 import { API_KEY, createProject, type ProjectOptions } from "../support/project.ts";
 
-export const signal = new AbortController().signal;
+const signal = new AbortController().signal;
 
 type Answer = [status: number, body?: unknown, headers?: Record<string, string>];
 
@@ -31,9 +31,7 @@ export async function serveJson(handle: (request: any) => Answer | Promise<Answe
       .writeHead(answer[0], { "content-type": "application/json", ...answer[2] })
       .end(JSON.stringify(answer[1]));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  api.url = `http://127.0.0.1:${(server.address() as any).port}`;
+  api.url = await listen(server);
   return api;
 }
 
@@ -70,7 +68,7 @@ export const AS_GIVEN = {
 };
 
 /** The starter's classifier: a ticket's category is the last one that it names. */
-export const classify = ({ user }) => ({
+const classify = ({ user }) => ({
   json: { category: user.match(/bug|feature|question/g)?.at(-1) ?? "unknown", reason: user },
 });
 

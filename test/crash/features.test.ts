@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { deskModel, deskProject, deskTickets, scriptFor, ticketIn } from "../distill/desk.ts";
 import { startEmbeddings } from "../embeddings/endpoint.ts";
-import { toolResults } from "../ask/scripted-agent.ts";
 import { PLACEHOLDER, sentBy } from "../redact/secrets.ts";
 import { createProject, ECHO_ROWS, gate, role, runScript } from "../support/project.ts";
+import { toolResults } from "../support/provider.ts";
 import { lapseLocks, runKey } from "./scene.ts";
 
 const RUN = ["run", "s.js", "--input", "rows.json", "--id", "night"];

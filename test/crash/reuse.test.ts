@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { createProject, ECHO_ROWS, role, roleOf, runScript, tickets } from "../support/project.ts";
+import { createProject, ECHO_ROWS, resultsOf, role, roleOf, runScript, tickets } from "../support/project.ts";
 import { RUN, ticketScene } from "./scene.ts";
 
-const resultsOf = async (run) => (await Array.fromAsync<any>(run.results())).map(({ result }) => result);
 
 test("fixing a typo in a script's last line costs nothing", async () => {
   const scene = await ticketScene(10, () => false);

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { acquireEmbeddedRedis } from "../../src/shared/redis/embedded/index.ts";
 import type { RedisAddress } from "../../src/shared/redis/connection.ts";
 import { Store } from "../../src/shared/store/store.ts";
-import { scratchFolder } from "../setup/processes.ts";
+import { scratchFolder } from "../support/folder.ts";
 import { privateRedis } from "./scene.ts";
 
 const open = (address: RedisAddress) => Store.open(address, "test", () => {});
@@ -24,7 +24,7 @@ async function tear(redisFolder: string) {
 }
 
 test("the embedded Redis never applies half of a transaction that a power cut tore", async () => {
-  const directory = await scratchFolder();
+  const directory = scratchFolder();
   async function command<T>(work: (store: Store) => Promise<T>) {
     const embedded = await acquireEmbeddedRedis({ directory, notify: () => {} });
     const store = await open(embedded);

@@ -1,8 +1,6 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
+import { listen } from "../support/http.ts";
 
 /** Counts of letters, so that texts with the same letters are alike. */
 export const letters = (text: string) =>
@@ -29,8 +27,6 @@ export async function startEmbeddings({
     const usage = { prompt_tokens: tokens, total_tokens: tokens };
     response.end(JSON.stringify({ object: "list", model, data: data.toReversed(), usage }));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  const baseUrl = `${await listen(server)}/v1`;
   return { embedded, model: { name: "test-embed", baseUrl, price: { input: 1000, output: 0 } } };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { toolResults } from "../ask/scripted-agent.ts";
 import { createProject, ECHO_ROWS, role, runScript } from "../support/project.ts";
+import { toolResults } from "../support/provider.ts";
 import { startEmbeddings } from "./endpoint.ts";
 
 const EXAMPLES = { examples: { file: "solved.csv", input: "question", output: "reply" } };

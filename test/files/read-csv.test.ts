@@ -4,7 +4,8 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readCsv } from "../../src/files/read-csv.ts";
 import { LIMITS } from "../../src/shared/limits.ts";
-import { newFolder, newPath, readAll, refusal, rowsOf } from "./scratch.ts";
+import { scratchFolder } from "../support/folder.ts";
+import { newPath, readAll, refusal, rowsOf } from "./scratch.ts";
 
 const CLEAN = 'id,text\n007,"Café, closed"\n8,Fine\n';
 const ROWS = [
@@ -106,7 +107,7 @@ test("an index column, or any unnamed one under a confirmed header, is named by 
 
 test("a wrong path or flag is named", async () => {
   expect(await refusal(readAll(newPath("a.csv")))).toMatch(/a\.csv: there is no such file/);
-  expect(await refusal(readAll(newFolder()))).toMatch(/is a folder/);
+  expect(await refusal(readAll(scratchFolder()))).toMatch(/is a folder/);
   expect(await refusal(rowsOf("a.xls", ""))).toMatch(/\.xls files are not read/);
   expect(await refusal(rowsOf("a.csv", CLEAN, { encoding: "nope" }))).toMatch(
     /"nope" is not a known encoding/,

@@ -1,18 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { expect } from "vitest";
 import { readRowsFile } from "../../src/files/read-rows.ts";
 import { UsageError } from "../../src/shared/errors.ts";
+import { scratchFolder } from "../support/folder.ts";
 
-export function newFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "taskyard-files-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
-export const newPath = (name) => join(newFolder(), `${randomUUID()}-${name}`);
+export const newPath = (name) => join(scratchFolder(), `${randomUUID()}-${name}`);
 
 export function save(name, content) {
   const path = newPath(name);

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkOutputPath, writeResults } from "../../src/files/write-results.ts";
-import { newFolder, newPath, readAll, refusal, save, storedRows } from "./scratch.ts";
+import { scratchFolder } from "../support/folder.ts";
+import { newPath, readAll, refusal, save, storedRows } from "./scratch.ts";
 
 const ERROR = { name: "TaskError", code: "timeout", message: "No reply" };
 const RUN = storedRows([
@@ -122,7 +123,7 @@ test.each([
   ["csv", 2],
   ["xlsx", 2],
 ])("a %s file is untouched when writing fails halfway", async (format, failingPass) => {
-  const folder = newFolder();
+  const folder = scratchFolder();
   const path = join(folder, `out.${format}`);
   writeFileSync(path, "old");
   let pass = 0;
@@ -155,7 +156,7 @@ test("an output that is the input is refused, through links too", async () => {
 
 test("an output that can't be written is refused", async () => {
   expect(await refusal(checkOutputPath(newPath("a.pdf"), []))).toMatch(/\.jsonl, \.ndjson, \.csv, \.xlsx/);
-  expect(await refusal(checkOutputPath(newFolder(), []))).toMatch(/is a folder/);
+  expect(await refusal(checkOutputPath(scratchFolder(), []))).toMatch(/is a folder/);
   expect(await refusal(checkOutputPath(newPath("no/a.csv"), []))).toMatch(/does not exist/);
   expect(await refusal(checkOutputPath(join(save("a", ""), "a.csv"), []))).toMatch(/not a folder/);
 });

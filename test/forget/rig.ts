@@ -19,7 +19,7 @@ export const ask = (name: string, description = "row.text") =>
   `task({ description: ${description}, subagentType: "${name}" })`;
 
 /** Answers with its task's text. The clerk first calls `refund` with it, and the writer saves it in a file. */
-export function model({ system, user, messages }) {
+function model({ system, user, messages }) {
   const isFirst = !messages.some((each) => each.role === "tool");
   const text = user.split("Now do this task:\n").at(-1);
   if (system.startsWith("clerk") && isFirst) return { toolCalls: [{ name: "refund", args: { text } }] };

@@ -4,17 +4,8 @@ import { ChatOpenAI } from "@langchain/openai";
 import { createAgent, createMiddleware, modelRetryMiddleware, tool } from "langchain";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import {
-  API_KEY,
-  CATEGORY,
-  httpError,
-  inTurn,
-  isProbe,
-  never,
-  rig,
-  rigAt,
-  simulatedProvider,
-} from "./subagent-rig.ts";
+import { never } from "../support/project.ts";
+import { API_KEY, CATEGORY, httpError, inTurn, isProbe, rig, rigAt, simulatedProvider } from "./subagent-rig.ts";
 
 vi.setConfig({ testTimeout: 60_000 });
 

@@ -2,7 +2,8 @@ import { getEventListeners } from "node:events";
 import { tool } from "@langchain/core/tools";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { CATEGORY, httpError, inTurn, never, rig } from "./subagent-rig.ts";
+import { never } from "../support/project.ts";
+import { CATEGORY, httpError, inTurn, rig } from "./subagent-rig.ts";
 
 vi.setConfig({ testTimeout: 60_000 });
 

@@ -16,7 +16,6 @@ export const httpError = (status: number, message: string, more = {}) => ({
   status,
   body: { error: { message, ...more } },
 });
-export const never = () => new Promise<never>(() => {});
 
 /** Answers the requests about `user` in turn, the last reply for ever, and all others with "OK". */
 export function inTurn(...replies: any[]): ProviderHandler {

@@ -1,8 +1,9 @@
 import { expect, onTestFinished, test } from "vitest";
 import { LIMITS } from "../../src/shared/limits.ts";
+import { never } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { freePort } from "../support/redis.ts";
-import { API_KEY, httpError, inTurn, isProbe, never, rig, rigAt } from "./subagent-rig.ts";
+import { API_KEY, httpError, inTurn, isProbe, rig, rigAt } from "./subagent-rig.ts";
 
 test("a 429 costs no attempt", async () => {
   const limited = httpError(429, "slow down");

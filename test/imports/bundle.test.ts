@@ -60,7 +60,7 @@ test.each([
   ["./s.js", /the script itself/],
   ["./big.txt", /limit of 1,048,576/],
 ])("importing %s is refused by name, also from an imported file", async (specifier, reason) => {
-  const { path, run } = await folderWith({
+  const { path, run } = folderWith({
     "s.js": 'import "./lib.js";',
     "lib.js": `\nimport x from "${specifier}";`,
     "../outside.json": "1",

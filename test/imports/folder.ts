@@ -1,20 +1,13 @@
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
+import { join } from "node:path";
 import { runScript } from "../../src/testing/index.ts";
+import { scratchFolder } from "../support/folder.ts";
 
 /** A folder `project` with these files, whose script is the first. */
-export async function folderWith(files: Record<string, string | Uint8Array>) {
-  const top = await mkdtemp(join(tmpdir(), "taskyard-imports-"));
-  onTestFinished(() => rm(top, { recursive: true, force: true }));
+export function folderWith(files: Record<string, string | Uint8Array>) {
+  const top = scratchFolder(Object.fromEntries(Object.entries(files).map(([name, content]) => [join("project", name), content])));
   const path = (name: string) => join(top, "project", name);
-  for (const [name, content] of Object.entries(files)) {
-    await mkdir(dirname(path(name)), { recursive: true });
-    await writeFile(path(name), content);
-  }
   const [[name, code]] = Object.entries(files);
   return { path, run: (options = {}) => runScript({ script: { code, name, file: path(name) }, ...options }) };
 }
 
-export const runFiles = async (files, options = {}) => (await folderWith(files)).run(options);
+export const runFiles = (files, options = {}) => folderWith(files).run(options);

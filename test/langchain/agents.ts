@@ -9,7 +9,7 @@ import { API_KEY, createProject, type ProjectOptions } from "../support/project.
 import type { ProviderRequest } from "../support/provider.ts";
 import { sharedRedisUrl } from "../support/redis.ts";
 
-export const HOST = "You are the host.";
+const HOST = "You are the host.";
 export const isHost = (request: ProviderRequest) => request.system.includes(HOST);
 export const task = (subagentType: string, description: string, more = {}) =>
   `task(${JSON.stringify({ description, subagentType, ...more })})`;

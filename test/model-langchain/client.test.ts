@@ -10,6 +10,7 @@ import {
   secretsOf,
 } from "../../src/shared/model/langchain/client.ts";
 import { fromLangChain, GATEWAY_TAG } from "../../src/shared/model/langchain/messages.ts";
+import { never } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 
 const schema = JSON.stringify({
@@ -20,7 +21,6 @@ const schema = JSON.stringify({
 const BUG = { ok: true, value: '{"category":"bug"}' };
 const ticket = { role: "user", text: "It crashes" };
 const tools = [{ name: "lookup", description: "Finds.", parameters: { type: "object", properties: {} } }];
-const never = () => new Promise<never>(() => {});
 const error = (status, message, more = {}, headers = {}) => ({
   status,
   headers,

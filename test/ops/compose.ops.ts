@@ -2,10 +2,11 @@ import { cp, mkdir, readFile, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { findRedisServer } from "../../src/shared/redis/embedded/find-server.ts";
+import { scratchFolder } from "../support/folder.ts";
 import { ROOT } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { freePort } from "../support/redis.ts";
-import { queryPrometheus, scratchFolder, startProgram, writePrometheusConfig } from "./programs.ts";
+import { queryPrometheus, startProgram, writePrometheusConfig } from "./programs.ts";
 
 const SECRETS = {
   TASKYARD_REDIS_PASSWORD: `-p@ss w/rd:#?%41 "it's" $HOME \\ü`,
@@ -15,7 +16,7 @@ const SECRETS = {
 
 /** From an empty folder, so that no developer's .env is read. */
 async function composeConfig(env: object) {
-  const files = ["-f", join(ROOT, "docker-compose.yml"), "--project-directory", await scratchFolder()];
+  const files = ["-f", join(ROOT, "docker-compose.yml"), "--project-directory", scratchFolder()];
   const command = ["docker-compose", ...files, "--profile", "load", "config", "--format", "json"];
   return startProgram(command, { env: { PATH: process.env.PATH, ...env } }).exited;
 }
@@ -52,7 +53,7 @@ test("the services' own commands make a fleet that answers a request, and the lo
   ).not.toContain("OPENAI_API_KEY");
 
   // What the images provide: the programs, the project folder and the Dockerfile's environment.
-  const folder = await scratchFolder();
+  const folder = scratchFolder();
   await cp(join(ROOT, "examples"), join(folder, "project"), { recursive: true });
   await mkdir(join(folder, "bin"));
   await symlink(join(ROOT, "bin", "taskyard.js"), join(folder, "bin", "taskyard"));

@@ -3,10 +3,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { scratchFolder } from "../support/folder.ts";
 import { createProject, ECHO_ROWS, gate, role, ROOT, runScript, tickets } from "../support/project.ts";
 import { freePort } from "../support/redis.ts";
 import { postHook, SECRET } from "../workflows/rig.ts";
-import { queryPrometheus, scratchFolder, startProgram, writePrometheusConfig } from "./programs.ts";
+import { queryPrometheus, startProgram, writePrometheusConfig } from "./programs.ts";
 import { originOf, statusAt, textAt } from "./scrape.ts";
 
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
@@ -67,7 +68,7 @@ test("every panel has data from a run on two workers and two servers, and the to
   const yard = await project.open({ worker: false });
   await runScript(yard, ECHO_ROWS, { rows: tickets(100), detach: true });
 
-  const [folder, port] = [await scratchFolder(), await freePort()];
+  const [folder, port] = [scratchFolder(), await freePort()];
   await writePrometheusConfig(
     folder,
     (name) => ({ serve: serverPorts, worker: workers.map((url) => new URL(url).port) })[name] ?? [],

@@ -1,17 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { parse, stringify } from "yaml";
 import { ROOT } from "../support/project.ts";
-
-export async function scratchFolder() {
-  const folder = await mkdtemp(join(tmpdir(), "taskyard-ops-"));
-  onTestFinished(() => rm(folder, { recursive: true, force: true, maxRetries: 10 }));
-  return folder;
-}
 
 /** In a process group of its own, so that its children end with the test too. */
 export function startProgram([program, ...args]: string[], options = {}) {

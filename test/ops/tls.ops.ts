@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { scratchFolder } from "../support/folder.ts";
 import { createProject, ECHO_ROWS, ticketsCsv } from "../support/project.ts";
 import { freePort, startRedis } from "../support/redis.ts";
-import { scratchFolder } from "./programs.ts";
 
 test("a fleet works over rediss:// with a private CA, and refuses a certificate that it can't verify", async () => {
-  const folder = await scratchFolder();
+  const folder = scratchFolder();
   const certify = (name: string, more = "") =>
     execFileSync(
       "openssl",

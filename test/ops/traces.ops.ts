@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { scratchFolder } from "../support/folder.ts";
 import { bareEnv, createProject, ECHO_ROWS, ticketsCsv } from "../support/project.ts";
 import { freePort } from "../support/redis.ts";
-import { scratchFolder, startProgram } from "./programs.ts";
+import { startProgram } from "./programs.ts";
 
 const STARTUP_MS = 150_000;
 const TOOL = `import { tool } from "@langchain/core/tools";
@@ -10,7 +11,7 @@ config.subagents[0].tools = [tool(() => "found", { name: "look_up", schema })];`
 
 /** It takes OTLP's protobuf over HTTP, and reads the GenAI conventions. */
 async function startMlflow() {
-  const [folder, port] = [await scratchFolder(), await freePort()];
+  const [folder, port] = [scratchFolder(), await freePort()];
   const store = ["--backend-store-uri", `sqlite:///${folder}/mlflow.db`];
   const quiet = { MLFLOW_DISABLE_TELEMETRY: "true", MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false" };
   startProgram(["mlflow", "server", "--port", String(port), "--workers", "1", ...store], {

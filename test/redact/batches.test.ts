@@ -2,9 +2,9 @@ import { tool } from "@langchain/core/tools";
 import { createMiddleware } from "langchain";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { toolResults } from "../ask/scripted-agent.ts";
 import { batchProject, LIVE_ROWS, resultsOf } from "../batch/rig.ts";
 import { role, runScript } from "../support/project.ts";
+import { toolResults } from "../support/provider.ts";
 import { sentBy } from "./secrets.ts";
 
 test.each([

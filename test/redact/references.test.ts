@@ -2,9 +2,9 @@ import { expect, test } from "vitest";
 import { unwrapperFor } from "../../src/orchestrator/distill/wrapper.ts";
 import { startOf } from "../../src/shared/clip.ts";
 import { describeErrors } from "../../src/shared/schema/problems.ts";
-import { toolResults } from "../ask/scripted-agent.ts";
 import { startEmbeddings } from "../embeddings/endpoint.ts";
 import { createProject, ECHO_ROWS, role, runScript } from "../support/project.ts";
+import { toolResults } from "../support/provider.ts";
 import { answersOn, read } from "../workspace/rig.ts";
 import { PLACEHOLDER, sentBy } from "./secrets.ts";
 

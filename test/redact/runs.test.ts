@@ -9,9 +9,10 @@ import { redactRulesOfAll } from "../../src/shared/config/redact.ts";
 import { resolveConfig } from "../../src/shared/config/resolve.ts";
 import { roleServing } from "../../src/worker/capability.ts";
 import { needsOf } from "../../src/shared/store/fleet/queues.ts";
-import { askProject, script, toolResults } from "../ask/scripted-agent.ts";
+import { askProject, script } from "../ask/scripted-agent.ts";
 import { httpError, inTurn, isProbe, rig, rigAt, simulatedProvider } from "../gateway/subagent-rig.ts";
 import { createProject, role, runScript } from "../support/project.ts";
+import { toolResults } from "../support/provider.ts";
 import { ALL, filler, PLACEHOLDER, secret, sentBy } from "./secrets.ts";
 
 const redact = redactRulesOfAll({ redact: ALL as any, subagents: [] });

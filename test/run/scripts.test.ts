@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { createProject, ECHO_ROWS, gate, runScript, tickets, logsOf } from "../support/project.ts";
+import { createProject, ECHO_ROWS, gate, logsOf, resultsOf, runScript, tickets } from "../support/project.ts";
 
 const ask = (description: string) =>
   `task({ description: ${JSON.stringify(description)}, subagentType: "echo" })`;
@@ -112,7 +112,7 @@ describe("rows", () => {
     const script = `await mapRows(() => { throw new Error("first") }); const all = await readRows(); await mapRows((_, i) => all.length - i);`;
     const { run, rows } = await runScript(await (await createProject()).open(), script, { rows: tickets(3) });
     expect(rows).toEqual({ total: 3, succeeded: 3, failed: 0, notRun: 0 });
-    expect((await Array.fromAsync(run.results())).map((row: any) => row.result)).toEqual([3, 2, 1]);
+    expect(await resultsOf(run)).toEqual([3, 2, 1]);
   });
 
   test("that the script never reads are pointed out", async () => {

@@ -11,7 +11,7 @@ export const SETTINGS = {
   columns: null,
 };
 
-export const pool = new SandboxPool();
+const pool = new SandboxPool();
 
 export const open = (settings = {}, options = {}) => pool.open({ ...SETTINGS, ...settings }, options);
 

@@ -6,7 +6,8 @@ import { Redis } from "ioredis";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { acquireEmbeddedRedis, findRedisServer } from "../../src/shared/redis/embedded/index.ts";
 import { UsageError } from "../../src/shared/errors.ts";
-import { isRunning, lineReader, scratchFolder } from "./processes.ts";
+import { scratchFolder } from "../support/folder.ts";
+import { isRunning, lineReader } from "./processes.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -36,7 +37,7 @@ async function startCommand(cwd) {
 }
 
 test("commands that start at once share one server, which is gone when the last lets go", async () => {
-  const folder = await scratchFolder();
+  const folder = scratchFolder();
   const holders = await Promise.all([1, 2, 3, 4].map(() => acquire(folder)));
   const [pid, ...others] = await Promise.all(holders.map(serverPid));
   expect(others).toEqual([pid, pid, pid]);
@@ -49,7 +50,7 @@ test("commands that start at once share one server, which is gone when the last 
 });
 
 test("no write is lost while commands come and go", async () => {
-  const folder = await scratchFolder();
+  const folder = scratchFolder();
   async function comeAndGo() {
     for (let round = 0; round < 4; round++) {
       const redis = await acquire(folder);
@@ -62,7 +63,7 @@ test("no write is lost while commands come and go", async () => {
 });
 
 test("the server is private to its owner and ignored by git, also in a long path with spaces", async () => {
-  const folder = join(await scratchFolder(), "a long name ".repeat(12));
+  const folder = join(scratchFolder(), "a long name ".repeat(12));
   await mkdir(folder);
   const redis = await acquire(folder);
   expect(await send(redis, "INFO", "server")).toMatch(/tcp_port:0\s/);
@@ -76,7 +77,7 @@ test.for([
   ["supervisor", parentOf],
 ])("a killed %s is replaced, and the data is kept", async ([, victim]) => {
   const messages = [];
-  const redis = await acquire(await scratchFolder(), (message) => messages.push(message));
+  const redis = await acquire(scratchFolder(), (message) => messages.push(message));
   await send(redis, "SET", "answer", "42");
   const pid = await serverPid(redis);
   process.kill(victim(pid), "SIGKILL");
@@ -88,7 +89,7 @@ test.for([
 });
 
 test("the server outlasts Ctrl-C, but not the killing of its last command", async () => {
-  const command = await startCommand(await scratchFolder());
+  const command = await startCommand(scratchFolder());
   const pid = await serverPid(command);
   const supervisor = parentOf(pid);
   process.kill(-command.child.pid, "SIGINT");
@@ -100,7 +101,7 @@ test("the server outlasts Ctrl-C, but not the killing of its last command", asyn
 });
 
 test("damaged data is reported in the server's words, and left as it is", async () => {
-  const folder = await scratchFolder();
+  const folder = scratchFolder();
   const file = join(folder, ".taskyard/appendonlydir/appendonly.aof.1.incr.aof");
   await (await acquire(folder)).release();
   await writeFile(file, "damaged\r\n");
@@ -109,7 +110,7 @@ test("damaged data is reported in the server's words, and left as it is", async 
 });
 
 test("with no Redis and no way to fetch one, the error says what to install", async () => {
-  const empty = await scratchFolder();
+  const empty = scratchFolder();
   vi.stubEnv("PATH", empty);
   vi.stubEnv("XDG_CACHE_HOME", empty);
   const error = await findRedisServer(() => {}).catch((thrown) => thrown);

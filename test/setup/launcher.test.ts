@@ -4,7 +4,8 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { fetchOnce } from "../../bin/user-cache.js";
-import { isRunning, lineReader, scratchFolder } from "./processes.ts";
+import { scratchFolder } from "../support/folder.ts";
+import { isRunning, lineReader } from "./processes.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -33,7 +34,7 @@ test.for(["SIGTERM", "SIGKILL"])("%s ends both the launcher and the command", as
 });
 
 test("first starts at once agree on one cached copy, and a failed source leaves nothing", async () => {
-  vi.stubEnv("XDG_CACHE_HOME", await scratchFolder());
+  vi.stubEnv("XDG_CACHE_HOME", scratchFolder());
   const messages = [];
   const fetchProgram = () =>
     fetchOnce({

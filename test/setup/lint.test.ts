@@ -1,19 +1,14 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { scratchFolder } from "../support/folder.ts";
 import { ROOT } from "../support/project.ts";
 
 /** Lints these files under the repository's own rules. */
 function lint(files: Record<string, string>) {
-  const cwd = mkdtempSync(join(tmpdir(), "taskyard-lint-"));
-  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  const cwd = scratchFolder({ ...files, "package.json": '{ "type": "module" }' });
   for (const path of [".oxlintrc.json", "scripts/lint-plugin.js"]) cpSync(join(ROOT, path), join(cwd, path));
-  for (const [path, text] of Object.entries({ ...files, "package.json": '{ "type": "module" }' })) {
-    mkdirSync(dirname(join(cwd, path)), { recursive: true });
-    writeFileSync(join(cwd, path), text);
-  }
   const oxlint = join(ROOT, "node_modules/.bin/oxlint");
   return spawnSync(process.execPath, [oxlint, "--format", "unix"], { cwd, encoding: "utf8" });
 }

@@ -33,6 +33,8 @@ export function gate() {
   return { opened: promise, open: () => resolve() };
 }
 
+export const never = () => new Promise<never>(() => {});
+
 export interface ProjectOptions {
   /** The simulated model. Default: it answers "re: " and the description. */
   model?: ProviderHandler;
@@ -158,6 +160,9 @@ export async function runScript(yard: Taskyard, script: string, options = {}) {
   const run = await yard.start({ script, ...options });
   return { run, ...(await run.wait()) };
 }
+
+/** The result of each of the run's rows. */
+export const resultsOf = (run: Run) => Array.fromAsync(run.results(), (row: any) => row.result);
 
 /** Adds the run's console output to `logs` as it comes, and resolves to them when the run stops. */
 export async function logsOf(run: Run, logs: string[] = []) {

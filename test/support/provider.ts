@@ -102,6 +102,9 @@ export async function startProvider(handler: ProviderHandler) {
 
 export type Provider = Awaited<ReturnType<typeof startProvider>>;
 
+export const toolResults = ({ messages }: ProviderRequest) =>
+  messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+
 const textOf = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
 const rejection = (status: number, message: string): RawReply => ({ status, body: { error: { message } } });
 const formatOf = (body: any) =>

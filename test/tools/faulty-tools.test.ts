@@ -2,10 +2,9 @@ import { describe, expect, test } from "vitest";
 import { AIMessage } from "@langchain/core/messages";
 import { MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { LIMITS } from "../../src/shared/limits.ts";
-import { createProject, role, runScript, tickets } from "../support/project.ts";
+import { createProject, never, role, runScript, tickets } from "../support/project.ts";
 import { CALLERS, sender, shop } from "./shop.ts";
 
-const never = () => new Promise(() => {});
 
 describe.each(CALLERS)("a tool of %s", (_, settings, call) => {
   const sendTo = (...all: string[]) =>

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { RunClient } from "../../src/worker/run-client.ts";
-import { toolResults } from "../approvals/desk.ts";
 import { gate, runScript } from "../support/project.ts";
+import { toolResults } from "../support/provider.ts";
 import { sender, shop } from "./shop.ts";
 
 const namesOf = (steps: number) => Array.from({ length: steps }, (_, index) => `n${index}`);

@@ -3,8 +3,8 @@ import { MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
 import { createAgent } from "langchain";
 import { describe, expect, test } from "vitest";
-import { toolResults } from "../approvals/desk.ts";
 import { runScript } from "../support/project.ts";
+import { toolResults } from "../support/provider.ts";
 import { CALLERS, sender, shop } from "./shop.ts";
 
 const rowsOf = (...all: string[]) => all.map((to) => ({ to }));

@@ -1,9 +1,9 @@
 import { createMiddleware, tool } from "langchain";
 import { z } from "zod";
 import { createProject, role } from "../support/project.ts";
-import { toolResults } from "../approvals/desk.ts";
+import { toolResults } from "../support/provider.ts";
 
-export const IDLE = createMiddleware({ name: "idle", afterModel: () => {} });
+const IDLE = createMiddleware({ name: "idle", afterModel: () => {} });
 
 /** Each way in which a row can call `send`, as the role's settings and an expression of `to`. */
 export const CALLERS = [

@@ -1,7 +1,7 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, vi } from "vitest";
+import { listen } from "../support/http.ts";
 
 const valueOf = (value) =>
   value.arrayValue ? value.arrayValue.values.map(valueOf) : Object.values(value)[0];
@@ -30,10 +30,8 @@ export async function startCollector(answer = (response): unknown => response.en
     }
     answer(response);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
   const env = {
-    OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${(server.address() as any).port}`,
+    OTEL_EXPORTER_OTLP_ENDPOINT: await listen(server),
     OTEL_EXPORTER_OTLP_PROTOCOL: "http/json",
   };
   return {

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { call, LOOK_UP, toolResults } from "../ask/scripted-agent.ts";
+import { call, LOOK_UP } from "../ask/scripted-agent.ts";
 import { lapseLocks, runKey } from "../crash/scene.ts";
 import { createProject, ECHO_ROWS, gate, ticketsCsv } from "../support/project.ts";
+import { toolResults } from "../support/provider.ts";
 import { expectOneTrace, startCollector } from "./collector.ts";
 
 const files = { "s.js": `await task({ description: "hello", subagentType: "echo" })` };

@@ -3,7 +3,7 @@ import { cp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createProject, ROOT } from "../support/project.ts";
-import { toolResults } from "./rig.ts";
+import { toolResults } from "../support/provider.ts";
 
 const call = (name, args) => ({ toolCalls: [{ name, args }] });
 

@@ -1,15 +1,14 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createProject, role, runScript } from "../support/project.ts";
+import { toolResults } from "../support/provider.ts";
 
-export const toolResults = (request) =>
-  request.messages.filter(({ role: who }) => who === "tool").map(({ content }) => content);
 
 /**
  * A simulated model that follows its description: a JSON list of steps, each a tool call `[name, args]` or a list of
  * calls to make at once. It answers with the tools' results. A step that is a string is handed to `hook`.
  */
-export function following(hook: (word: string) => unknown = () => {}) {
+function following(hook: (word: string) => unknown = () => {}) {
   return async (request) => {
     const results = toolResults(request);
     let done = 0;

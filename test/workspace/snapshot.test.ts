@@ -1,29 +1,20 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { readGivenFiles } from "../../src/shared/workspace/given-files.ts";
 import { globMatcher } from "../../src/shared/workspace/glob.ts";
 import { pack } from "../../src/shared/workspace/pack.ts";
 import { readFolder } from "../../src/shared/workspace/read-folder.ts";
+import { scratchFolder } from "../support/folder.ts";
 
-function folderWith(files: Record<string, string | Uint8Array>) {
-  const folder = mkdtempSync(join(tmpdir(), "taskyard-files-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content);
-  }
-  return folder;
-}
 const empty = (names: string) => Object.fromEntries(names.split(" ").map((name) => [name, ""]));
 const pathsIn = async (folder) =>
   (await readFolder(folder, "It")).map(({ path }) => path.slice(1)).toSorted();
 
 test("a snapshot has the files that git would take", async () => {
-  const folder = folderWith({
+  const folder = scratchFolder({
     ".gitignore": "\uFEFF*.log\r\nbuild/\r\n/top.txt\r\ndocs/*\r\n!docs/keep.md\r\n",
     "a/.gitignore": "!wanted.log\n!build/\n/local.txt\n",
     ...empty("x.log X.LOG top.txt build/o.js docs/keep.md docs/drop.md a/top.txt a/wanted.log a/other.log"),
@@ -43,7 +34,7 @@ test("a snapshot has the files that git would take", async () => {
 });
 
 test("a folder inside a repository follows the rules above it, even if they ignore the folder itself", async () => {
-  const folder = folderWith({
+  const folder = scratchFolder({
     ".git/HEAD": "",
     ".gitignore": "*.pem\nout/\n",
     ...empty("out/x/a.js out/x/key.pem"),
@@ -52,7 +43,7 @@ test("a folder inside a repository follows the rules above it, even if they igno
 });
 
 test("secrets stay out, also behind a link, and so does every link that leads outside", async () => {
-  const folder = folderWith({
+  const folder = scratchFolder({
     "in/.gitignore": "ignored.txt",
     ...empty(
       "outside.txt in/a.js in/ignored.txt in/.env in/b/.env.local in/prod.env in/.git/config in/.taskyard/x",
@@ -72,7 +63,7 @@ test("secrets stay out, also behind a link, and so does every link that leads ou
 
 test("a large binary file is only listed, and too much text is refused with the largest files named", async () => {
   const text = "x".repeat(8000);
-  const folder = folderWith({ "video.mp4": "", "small.txt": text });
+  const folder = scratchFolder({ "video.mp4": "", "small.txt": text });
   truncateSync(join(folder, "video.mp4"), 2 ** 30);
   expect(await readFolder(folder, "It")).toContainEqual({
     path: "/video.mp4",

@@ -25,7 +25,7 @@ export interface ForgetReport {
   notErased: NotErased[];
 }
 
-export const REASONS = {
+const REASONS = {
   unfinished: "It is unfinished. Let it end or cancel it, and then forget again.",
   starting:
     "Its input is still being stored. Forget again once it has ended. If its start was killed, the input goes within an hour.",

@@ -16,7 +16,7 @@ const LEAVE_MS = 2000;
 const SURVEY_MS = 60_000;
 const BACK_OFF_MS = { first: 5000, most: 300_000 };
 /** Each costs an isolate and a connection. Further runs stay queued until a server has room. */
-export const MAX_DRIVEN_RUNS = 500;
+const MAX_DRIVEN_RUNS = 500;
 
 /** What the service needs of its process. */
 export interface ServiceHost {
@@ -37,7 +37,7 @@ interface Watch {
   notBeforeMs: number;
 }
 
-export function backOffMs(failures: number): number {
+function backOffMs(failures: number): number {
   return Math.min(BACK_OFF_MS.first * 2 ** (failures - 1), BACK_OFF_MS.most);
 }
 

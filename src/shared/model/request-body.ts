@@ -136,7 +136,7 @@ function entryOf<K, V>(
 }
 
 /** Many chat templates take only one system message, so the leading ones become one. */
-export function withInstructions(messages: Message[], instructions: string): Message[] {
+function withInstructions(messages: Message[], instructions: string): Message[] {
   const first = messages.findIndex(({ role }) => role !== "system");
   const count = first === -1 ? messages.length : first;
   const text = [...messages.slice(0, count).map((message) => message.text), instructions]

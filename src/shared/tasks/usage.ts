@@ -34,7 +34,7 @@ export function noUsage(): Usage {
   };
 }
 
-export const USAGE_FIELDS = Object.keys(noUsage()) as (keyof Usage)[];
+const USAGE_FIELDS = Object.keys(noUsage()) as (keyof Usage)[];
 
 export function addUsage(total: Usage, more: Usage): void {
   for (const field of USAGE_FIELDS) total[field] += more[field];

@@ -9,7 +9,7 @@ import { isActive, type RunStatus } from "../runs/run-state.ts";
 import type { Store } from "../store.ts";
 
 /** Stands for the role of rows whose script hasn't asked for a task yet. */
-export const UNKNOWN_ROLE = "";
+const UNKNOWN_ROLE = "";
 
 const PAGE_RUNS = 200;
 
