@@ -59,7 +59,7 @@ export type ProviderHandler = (request: ProviderRequest) => ProviderReply | Prom
  * A scripted, simulated model over real HTTP, speaking Chat Completions, Responses and Anthropic's Messages.
  * After a failure the gateway may send a tiny request of its own, which reaches the handler like any other.
  */
-export async function startProvider(handler: ProviderHandler) {
+export async function startProvider(handler: ProviderHandler, port = 0) {
   const requests: ProviderRequest[] = [];
   const server = createServer(async (incoming, outgoing) => {
     const body: any = await readJson(incoming).catch(() => undefined);
@@ -92,7 +92,7 @@ export async function startProvider(handler: ProviderHandler) {
     outgoing.end(textOf(reply.body ?? ""));
   });
   server.keepAliveTimeout = 60_000;
-  await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 4096 }), "listening");
+  await once(server.listen({ port, host: "127.0.0.1", backlog: 4096 }), "listening");
   return {
     baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
     requests,
