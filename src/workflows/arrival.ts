@@ -40,9 +40,18 @@ function timeOf(value: unknown, problem: string): number {
 }
 
 /** A webhook and an API may give a key in different types, and an object's fields in different orders. */
-function ticketOf(row: Record<string, unknown>, keyColumn: string, columns: readonly string[]): Pick<Arrival, "input" | "digest"> {
-  const input = JSON.stringify(Object.fromEntries([keyColumn, ...columns].map((name) => [name, row[name] ?? null])));
-  return { input, digest: digest(canonicalText({ ...(JSON.parse(input) as JsonObject), [keyColumn]: null })) };
+function ticketOf(
+  row: Record<string, unknown>,
+  keyColumn: string,
+  columns: readonly string[],
+): Pick<Arrival, "input" | "digest"> {
+  const input = JSON.stringify(
+    Object.fromEntries([keyColumn, ...columns].map((name) => [name, row[name] ?? null])),
+  );
+  return {
+    input,
+    digest: digest(canonicalText({ ...(JSON.parse(input) as JsonObject), [keyColumn]: null })),
+  };
 }
 
 /** Keeps a row's key and `columns`, and refuses a row that can't be a ticket. */

@@ -7,7 +7,6 @@ import { toolResults } from "../support/provider.ts";
 export const task = (description: string, type = "clerk") =>
   `task({ description: ${JSON.stringify(description)}, subagentType: "${type}" })`;
 
-
 /** A simulated clerk. For "refund:1 look:2" it makes those calls in one turn, then answers with their results. */
 export function clerk(request) {
   const results = toolResults(request);

@@ -1,6 +1,7 @@
 import { tool } from "langchain";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { lapseLease } from "../crash/scene.ts";
 import { ECHO_ROWS, gate, role, tickets, ticketsCsv } from "../support/project.ts";
 import { batchProject, echoes, resultsOf, VENDORS } from "./rig.ts";
 
@@ -183,7 +184,7 @@ test("the command can be killed while a batch is out, which show names and resum
 
   await batch.finish();
   // In place of waiting for the lease to lapse.
-  await project.redis().hset(`${project.config.namespace}:run:{night}:state`, "leaseUntil", 0);
+  await lapseLease(project);
   const { code, stderr } = await project.command("resume", "night", "--out=out.jsonl");
   expect([code, project.sizes()]).toEqual([0, [8]]);
   expect(stderr).toContain("Saved: $0.00048 by batches.");

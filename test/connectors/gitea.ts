@@ -35,7 +35,7 @@ LEVEL = Error
 
 /** A real Gitea on loopback, for the length of a test. `bot` owns the repository, and `customer` opens issues. */
 export async function startGitea(labels: (string | object)[]) {
-  const [folder, port] = await Promise.all([scratchFolder(), freePort()]);
+  const [folder, port] = [scratchFolder(), await freePort()];
   const [program, config] = [join(folder, "gitea"), join(folder, "app.ini")];
   // The other user may not be able to reach the cache.
   await copyFile(join(inject("connectorTools"), "gitea", "bin", "gitea"), program);

@@ -4,12 +4,12 @@ import { startEmbeddings } from "../embeddings/endpoint.ts";
 import { PLACEHOLDER, sentBy } from "../redact/secrets.ts";
 import { createProject, ECHO_ROWS, gate, role, runScript } from "../support/project.ts";
 import { toolResults } from "../support/provider.ts";
-import { lapseLocks, runKey } from "./scene.ts";
+import { lapseLease, lapseLocks, runKey } from "./scene.ts";
 
 const RUN = ["run", "s.js", "--input", "rows.json", "--id", "night"];
 
 async function takeOver(project) {
-  await project.redis().hset(runKey(project, "night", "state"), "leaseUntil", 0);
+  await lapseLease(project);
   await lapseLocks(project);
   const yard = await project.open();
   return { yard, run: await yard.resume("night") };

@@ -2,7 +2,6 @@ import { expect, test } from "vitest";
 import { createProject, ECHO_ROWS, resultsOf, role, roleOf, runScript, tickets } from "../support/project.ts";
 import { RUN, ticketScene } from "./scene.ts";
 
-
 test("fixing a typo in a script's last line costs nothing", async () => {
   const scene = await ticketScene(10, () => false);
   await scene.write("typo.js", `${ECHO_ROWS}\nconsol.log("done");`);

@@ -76,5 +76,9 @@ export async function lapseLocks(project, ids = "*") {
   if (locks.length > 0) await project.redis().del(locks);
 }
 
+/** The same for a dead orchestrator's lease on the run "night". */
+export const lapseLease = (project) =>
+  project.redis().hset(runKey(project, "night", "state"), "leaseUntil", 0);
+
 export const runKey = (project, id: string, part: string) =>
   `${project.config.namespace}:run:{${id}}:${part}`;

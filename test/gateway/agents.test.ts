@@ -5,7 +5,16 @@ import { createAgent, createMiddleware, modelRetryMiddleware, tool } from "langc
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { never } from "../support/project.ts";
-import { API_KEY, CATEGORY, httpError, inTurn, isProbe, rig, rigAt, simulatedProvider } from "./subagent-rig.ts";
+import {
+  API_KEY,
+  CATEGORY,
+  httpError,
+  inTurn,
+  isProbe,
+  rig,
+  rigAt,
+  simulatedProvider,
+} from "./subagent-rig.ts";
 
 vi.setConfig({ testTimeout: 60_000 });
 

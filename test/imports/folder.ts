@@ -4,7 +4,9 @@ import { scratchFolder } from "../support/folder.ts";
 
 /** A folder `project` with these files, whose script is the first. */
 export function folderWith(files: Record<string, string | Uint8Array>) {
-  const top = scratchFolder(Object.fromEntries(Object.entries(files).map(([name, content]) => [join("project", name), content])));
+  const top = scratchFolder(
+    Object.fromEntries(Object.entries(files).map(([name, content]) => [join("project", name), content])),
+  );
   const path = (name: string) => join(top, "project", name);
   const [[name, code]] = Object.entries(files);
   return { path, run: (options = {}) => runScript({ script: { code, name, file: path(name) }, ...options }) };

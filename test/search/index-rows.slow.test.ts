@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { holdingModel, runKey } from "../crash/scene.ts";
+import { holdingModel, lapseLease } from "../crash/scene.ts";
 import { startEmbeddings } from "../embeddings/endpoint.ts";
 import { createProject, runScript } from "../support/project.ts";
 import { INDEX, ROWS } from "./rows.ts";
@@ -32,7 +32,7 @@ test("after a kill, the script sees the same neighbours, and no text is embedded
   const first = project.start(["run", "s.js", "--input", "t.json", "--id", "night", "--no-worker"]);
   await holding(1);
   await first.kill();
-  await project.redis().hset(runKey(project, "night", "state"), "leaseUntil", 0);
+  await lapseLease(project);
   release();
 
   const { result } = await (await yard.resume("night")).wait();

@@ -5,7 +5,6 @@ import { LIMITS } from "../../src/shared/limits.ts";
 import { createProject, never, role, runScript, tickets } from "../support/project.ts";
 import { CALLERS, sender, shop } from "./shop.ts";
 
-
 describe.each(CALLERS)("a tool of %s", (_, settings, call) => {
   const sendTo = (...all: string[]) =>
     `await Promise.all(${JSON.stringify(all)}.map((to) => ${call}.catch((error) => error.message)))`;

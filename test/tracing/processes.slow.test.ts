@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { call, LOOK_UP } from "../ask/scripted-agent.ts";
-import { lapseLocks, runKey } from "../crash/scene.ts";
+import { lapseLease, lapseLocks } from "../crash/scene.ts";
 import { createProject, ECHO_ROWS, gate, ticketsCsv } from "../support/project.ts";
 import { toolResults } from "../support/provider.ts";
 import { expectOneTrace, startCollector } from "./collector.ts";
@@ -56,7 +56,7 @@ test("after its orchestrator and its worker are killed, each task is one trace w
   await expect.poll(() => [collector.spans.length, project.provider.requests.length]).toEqual([8, 5]);
   await first.kill();
   killed.open();
-  await project.redis().hset(runKey(project, "night", "state"), "leaseUntil", 0);
+  await lapseLease(project);
   await lapseLocks(project);
   expect((await project.start(["resume", "night"], { env }).exited).code).toBe(0);
 

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { createProject, role, runScript } from "../support/project.ts";
 import { toolResults } from "../support/provider.ts";
 
-
 /**
  * A simulated model that follows its description: a JSON list of steps, each a tool call `[name, args]` or a list of
  * calls to make at once. It answers with the tools' results. A step that is a string is handed to `hook`.

@@ -39,7 +39,9 @@ export function backgroundTools(
   };
   const start = async (delegation: Delegation, config: RunnableConfig): Promise<string> => {
     check(delegation);
-    const id = await awaitInTool(tasks.start(callKeyOf(config), delegation.subagent_type, delegation.description));
+    const id = await awaitInTool(
+      tasks.start(callKeyOf(config), delegation.subagent_type, delegation.description),
+    );
     return `Started the background task ${id}`;
   };
   const look = async ({ task_id: id }: z.output<typeof schema>): Promise<string> => {

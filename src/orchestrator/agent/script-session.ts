@@ -106,7 +106,11 @@ export class ScriptSession {
     if (record.kind === "task") sandbox.dispose();
     else if (variables !== "kept" && !syntaxError) this.#variables.discard();
     if (!end) return undefined;
-    const ending = { ...(await this.#settle(record, end, watch)), variables, refused: syntaxError !== undefined };
+    const ending = {
+      ...(await this.#settle(record, end, watch)),
+      variables,
+      refused: syntaxError !== undefined,
+    };
     return this.#store({ ...record, ending });
   }
 

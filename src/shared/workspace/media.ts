@@ -31,7 +31,8 @@ export type MediaIndex = ReadonlyMap<string, MediaFile>;
 const indexes = new LRUCache<string, MediaIndex, string>({
   maxSize: LIMITS.workspaceFiles * 4,
   sizeCalculation: ({ size }) => size + 1,
-  memoMethod: (_digest, _stale, { context: text }) => new Map((JSON.parse(text) as MediaFile[]).map((file) => [file.path, file])),
+  memoMethod: (_digest, _stale, { context: text }) =>
+    new Map((JSON.parse(text) as MediaFile[]).map((file) => [file.path, file])),
 });
 
 /** Smallest first, so that as many as possible fit. Copies are stored once. */

@@ -60,5 +60,8 @@ function parse(digest: string, index: string, mount: string): Snapshot {
 /** `mount` goes before each of its paths. */
 export async function loadSnapshot(run: RunKeys, digest: string, mount = ""): Promise<Snapshot> {
   const key = digest + mount;
-  return snapshots.get(key) ?? snapshots.memo(key, { context: { digest, mount, index: await pageOf(run, digest, 0) } });
+  return (
+    snapshots.get(key) ??
+    snapshots.memo(key, { context: { digest, mount, index: await pageOf(run, digest, 0) } })
+  );
 }

@@ -46,7 +46,8 @@ export async function rewriteStream(
   }
 
   await order("begin");
-  for (const page of chunksOf(changes, PAGE)) while ((await order("copy", [page.at(-1)![0], ...page.flat()])) > 0);
+  for (const page of chunksOf(changes, PAGE))
+    while ((await order("copy", [page.at(-1)![0], ...page.flat()])) > 0);
   while ((await order("copy", ["+"])) > 0);
   await order("swap");
 }
