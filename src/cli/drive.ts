@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import {
   type ControlOptions,
   type ExportOptions,
   type Run,
   type RunReport,
+  type ScriptSource,
   type Taskyard,
   UsageError,
 } from "../index.ts";
@@ -52,6 +54,13 @@ export async function checkDriveFlags(
     out,
     inputs.filter((input) => input !== undefined),
   );
+}
+
+/** For what `checkDriveFlags` can't know until the config is read. */
+export async function checkOutIsUnread(yard: Taskyard, { out }: DriveFlags, script?: ScriptSource): Promise<void> {
+  if (out === undefined || !existsSync(out)) return;
+  const { filesReadBy } = await import("../library/files-read.ts");
+  await checkOutputPath(out, await filesReadBy(yard.project.config, script));
 }
 
 export function controlOptions({

@@ -163,3 +163,12 @@ test("a retry asks again only for the answers that its Zod refinements reject", 
   expect(await outcomes(yard.start({ script, rows, reuse: "3" }))).toEqual(["good", "good", 4]);
   expect((await (await yard.run("3")).inspect.row(2))!.tasks.at(-1)).toMatchObject({ status: "succeeded" });
 });
+
+test.each(["imported.csv", "solved.csv"])("--out doesn't replace %s, which the run reads", async (out) => {
+  const project = await createProject({
+    files: { "s.js": 'import text from "./imported.csv"; text', "imported.csv": "a\n", "solved.csv": "a,b\n" },
+    code: 'config.subagents[0].examples = { file: "./solved.csv", input: "a", output: "b" };',
+  });
+  const { code, stderr } = await project.command("run", "s.js", "--out", out);
+  expect([code, stderr]).toEqual([2, expect.stringContaining(`${out}, which this run reads`)]);
+});

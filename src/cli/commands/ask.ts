@@ -1,6 +1,6 @@
 import { type Run, type Taskyard, UsageError } from "../../index.ts";
 import { confirmsScripts } from "../confirm-scripts.ts";
-import { controlOptions, checkDriveFlags, type DriveFlags, followRun } from "../drive.ts";
+import { controlOptions, checkDriveFlags, checkOutIsUnread, type DriveFlags, followRun } from "../drive.ts";
 import { type InputFlags, inputOptions, type NewRunFlags, newRunOptions } from "../new-run.ts";
 import { openTaskyard } from "../open.ts";
 import { say } from "../terminal.ts";
@@ -23,6 +23,7 @@ export async function action(request: string, flags: AskFlags): Promise<number> 
     throw new UsageError("--sample shows rows of --input. Add --input FILE.");
   await checkDriveFlags(flags, [flags.input]);
   await using yard = await openTaskyard(flags);
+  await checkOutIsUnread(yard, flags);
   const run = await yard.start({
     request,
     thread,

@@ -1,6 +1,6 @@
 import { readScript } from "../../library/command-files.ts";
 import { confirmsScripts } from "../confirm-scripts.ts";
-import { controlOptions, checkDriveFlags, type DriveFlags, followRun } from "../drive.ts";
+import { controlOptions, checkDriveFlags, checkOutIsUnread, type DriveFlags, followRun } from "../drive.ts";
 import { type NewRunFlags, newRunOptions, type ParamFlags } from "../new-run.ts";
 import { openTaskyard } from "../open.ts";
 
@@ -11,6 +11,7 @@ export async function action(
   const script = flags.script === undefined ? undefined : await readScript(flags.script);
   await checkDriveFlags(flags, [flags.script]);
   await using yard = await openTaskyard(flags);
+  await checkOutIsUnread(yard, flags, script);
   const run = await yard.retry(id, {
     script,
     params: flags.param,

@@ -1,5 +1,5 @@
 import { readScript } from "../../library/command-files.ts";
-import { controlOptions, checkDriveFlags, type DriveFlags, followRun } from "../drive.ts";
+import { controlOptions, checkDriveFlags, checkOutIsUnread, type DriveFlags, followRun } from "../drive.ts";
 import {
   type InputFlags,
   inputOptions,
@@ -16,6 +16,7 @@ export async function action(
   const script = await readScript(file);
   await checkDriveFlags(flags, [file, flags.input]);
   await using yard = await openTaskyard(flags);
+  await checkOutIsUnread(yard, flags, script);
   const run = await yard.start({
     script,
     params: flags.param,
