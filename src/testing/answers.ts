@@ -33,9 +33,16 @@ export async function answerTask(command: TaskCommand, { task }: TestOptions): P
       ? failure("invalid_output", `The test's answer is invalid: ${problem}`)
       : { type: "resolve", value };
   } catch (error) {
+    if (isFailedAssertion(error)) throw error;
     const { code } = Object(error) as { code?: unknown };
     return failure(typeof code === "string" ? code : "agent_error", messageOf(error));
   }
+}
+
+/** As a task's error it would fail one row, and the test could still pass. Jest's has a `matcherResult`. */
+function isFailedAssertion(error: unknown): boolean {
+  const { name, matcherResult } = Object(error) as Record<string, unknown>;
+  return name === "AssertionError" || matcherResult !== undefined;
 }
 
 function problemWith(answer: Json, schema: JsonText | undefined): string | undefined {
@@ -51,6 +58,7 @@ export async function answerTool(
     const result = await tools![name]!(JSON.parse(args) as never);
     return { type: "resolve", value: JSON.stringify(textOf(result)) };
   } catch (error) {
+    if (isFailedAssertion(error)) throw error;
     return {
       type: "reject",
       error: { name: "ToolError", message: `The tool ${name} failed: ${messageOf(error)}` },

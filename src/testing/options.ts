@@ -22,7 +22,7 @@ export interface TestOptions {
   script: ScriptSource;
   rows?: Iterable<object> | AsyncIterable<object>;
   params?: Record<string, string>;
-  /** Answers each task. An error that it throws fails the task, with the error's `code` or `agent_error`. */
+  /** Answers each task. An error that it throws fails the task, with the error's `code` or `agent_error`. A failed assertion fails the test. */
   task?: (task: TestTask) => unknown;
   /** The functions behind `tools.*`. */
   tools?: Record<string, (args: never) => unknown>;

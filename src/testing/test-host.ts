@@ -44,6 +44,8 @@ export class TestHost {
   /** How many rows each `mapRows` call has been given. */
   readonly #feeds = new Map<number, number>();
   #latestFeed?: number;
+  /** What ends the test, such as an assertion that failed in its `task` function. */
+  #failure?: Error;
   #unanswered = 0;
   #skippedMs = 0;
   #wake = (): void => {};
@@ -79,7 +81,8 @@ export class TestHost {
         if (command.type === "returned" || command.type === "threw") return command;
         this.#apply(command);
       }
-      while (this.#ready.length === 0) await this.#wait();
+      while (this.#ready.length === 0 && !this.#failure) await this.#wait();
+      if (this.#failure) throw this.#failure;
     }
   }
 
@@ -130,9 +133,13 @@ export class TestHost {
 
   async #settle(seq: number, answering: Promise<Answer>): Promise<void> {
     this.#unanswered++;
-    const answer = await answering;
+    try {
+      const answer = await answering;
+      this.#ready.push({ ...answer, seq, timeMs: this.#nowMs });
+    } catch (error) {
+      this.#failure ??= error as Error;
+    }
     this.#unanswered--;
-    this.#ready.push({ ...answer, seq, timeMs: this.#nowMs });
     this.#wake();
   }
 
