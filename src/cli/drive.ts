@@ -57,7 +57,11 @@ export async function checkDriveFlags(
 }
 
 /** For what `checkDriveFlags` can't know until the config is read. */
-export async function checkOutIsUnread(yard: Taskyard, { out }: DriveFlags, script?: ScriptSource): Promise<void> {
+export async function checkOutIsUnread(
+  yard: Taskyard,
+  { out }: DriveFlags,
+  script?: ScriptSource,
+): Promise<void> {
   if (out === undefined || !existsSync(out)) return;
   const { filesReadBy } = await import("../library/files-read.ts");
   await checkOutputPath(out, await filesReadBy(yard.project.config, script));

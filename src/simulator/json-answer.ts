@@ -58,9 +58,11 @@ function narrow(schema: JsonObject, message: string): JsonObject {
   if (schema.minItems && !("items" in schema)) return { ...schema, items: { type: "string" } };
   if (typeof schema.pattern === "string" && schema.pattern.includes("\\p{"))
     return { enum: ["simulated", "Simulated"] };
-  const isNumeric = schema.type === "number" || schema.type === "integer";
-  if (isNumeric && !BOUNDS.some((bound) => bound in schema)) {
-    return { ...schema, type: "integer", minimum: 1, maximum: 10 };
-  }
-  return schema;
+  if (schema.type !== "number" && schema.type !== "integer") return schema;
+  // Zod gives every integer the bounds of a double, within which a draw has 15 digits.
+  const entries = Object.entries(schema).filter(
+    ([, value]) => typeof value !== "number" || Math.abs(value) !== Number.MAX_SAFE_INTEGER,
+  );
+  const own = Object.fromEntries(entries);
+  return BOUNDS.some((bound) => bound in own) ? own : { ...own, type: "integer", minimum: 1, maximum: 10 };
 }

@@ -166,7 +166,11 @@ test("a retry asks again only for the answers that its Zod refinements reject", 
 
 test.each(["imported.csv", "solved.csv"])("--out doesn't replace %s, which the run reads", async (out) => {
   const project = await createProject({
-    files: { "s.js": 'import text from "./imported.csv"; text', "imported.csv": "a\n", "solved.csv": "a,b\n" },
+    files: {
+      "s.js": 'import text from "./imported.csv"; text',
+      "imported.csv": "a\n",
+      "solved.csv": "a,b\n",
+    },
     code: 'config.subagents[0].examples = { file: "./solved.csv", input: "a", output: "b" };',
   });
   const { code, stderr } = await project.command("run", "s.js", "--out", out);

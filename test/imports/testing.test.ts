@@ -59,7 +59,8 @@ test("a parameter that wasn't given is undefined, and never reaches a descriptio
 });
 
 test("an assertion that fails in a test's function fails the test, and not only a row", async () => {
-  const script = 'await mapRows((row) => row.isTool ? tools.send({}) : task({ description: "x", subagentType: "a" }))';
+  const script =
+    'await mapRows((row) => row.isTool ? tools.send({}) : task({ description: "x", subagentType: "a" }))';
   const fails = () => expect("given").toBe("wanted");
   for (const isTool of [false, true]) {
     const running = runScript({ script, rows: [{ isTool }], task: fails, tools: { send: fails } });

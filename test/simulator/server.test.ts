@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
+import { z } from "zod";
 import { startSimulator } from "../../src/simulator/server.ts";
 import { samples } from "../schema/arbitrary-schema.ts";
 import { ask, post } from "./ask.ts";
@@ -82,4 +83,11 @@ test("a malformed request, or a schema that nothing fits, gets an error and no a
   expect((await post(baseUrl, { messages: "hello" })).status).toBe(400);
   expect((await fetch(`${baseUrl}/models`)).status).toBe(404);
   await expect(ask(baseUrl, "Hello", false)).rejects.toThrow(/no value that fits/);
+});
+
+test("a Zod integer is as small as any other", async () => {
+  const schema = z.toJSONSchema(z.object({ any: z.int(), least: z.int().min(1) }));
+  const { any, least } = await ask(baseUrl, "How many?", schema);
+  expect(any).toBeLessThanOrEqual(10);
+  expect(least).toBeLessThan(10_000);
 });
