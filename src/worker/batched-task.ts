@@ -6,6 +6,7 @@ import { OutputLimit } from "../shared/gateway/output-limit.ts";
 import { detailOf } from "../shared/gateway/probe.ts";
 import type { Route } from "../shared/gateway/routes.ts";
 import type { BatchedPost, BatchedRequest, Omissions } from "../shared/model/client.ts";
+import { errorCodeOf } from "../shared/model/failure.ts";
 import {
   type BatchMode,
   goesLive,
@@ -110,7 +111,7 @@ export class BatchedTask {
         caller.trace?.request({ model, address, request, result, usage: batch.taken.usage });
       }
       if (reply) return { ...reply, tokens };
-      const code = "code" in failure ? failure.code : "provider_error";
+      const code = errorCodeOf(failure);
       const message = noAnswerMessage(route.name, detailOf(failure, route, call));
       const mayRetry = "retry" in failure ? failure.retry : failure.scope === "quota";
       const outcome = retries.spend({ code, message, lastReply: result.text }, mayRetry);

@@ -3,12 +3,8 @@ import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage, SystemMessage } from "@langchain/core/messages";
 import { ChatOpenAI } from "@langchain/openai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import {
-  addressOf,
-  langChainClient,
-  loadChatModel,
-  secretsOf,
-} from "../../src/shared/model/langchain/client.ts";
+import { addressOf, loadChatModel, secretsOf } from "../../src/shared/model/langchain/chat-models.ts";
+import { langChainClient } from "../../src/shared/model/langchain/client.ts";
 import { fromLangChain, GATEWAY_TAG } from "../../src/shared/model/langchain/messages.ts";
 import { never } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/shared/limits.ts";
-import { checkSchema } from "../../src/shared/schema/check.ts";
 import { responseSchemaFor } from "../../src/shared/schema/response-schema.ts";
+import { checkSchema } from "../../src/shared/schema/validator.ts";
 
 const accepts = (schema, value) => responseSchemaFor(JSON.stringify(schema)).check(value).ok;
 

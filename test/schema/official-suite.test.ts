@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkSchema } from "../../src/shared/schema/check.ts";
 import { responseSchemaFor } from "../../src/shared/schema/response-schema.ts";
+import { checkSchema } from "../../src/shared/schema/validator.ts";
 import { isPlainObjectSchema } from "../../src/shared/schema/wrapper.ts";
 import { strictSubsetProblem } from "../support/strict-subset.ts";
 

@@ -1,7 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/shared/limits.ts";
-import { responseSchemaFor, stripThinking } from "../../src/shared/schema/response-schema.ts";
+import { stripThinking } from "../../src/shared/schema/reply-text.ts";
+import { responseSchemaFor } from "../../src/shared/schema/response-schema.ts";
 import { strictSubsetProblem } from "../support/strict-subset.ts";
 import { samples } from "./arbitrary-schema.ts";
 

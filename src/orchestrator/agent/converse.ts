@@ -8,7 +8,7 @@ import {
 import { buildGraph, type Graph, recursionLimitFor } from "../../shared/agent/langchain/build-graph.ts";
 import { AgentScope } from "../../shared/agent/langchain/scope.ts";
 import { safeDetail } from "../../shared/gateway/explain.ts";
-import { secretsOf } from "../../shared/model/langchain/client.ts";
+import { secretsOf } from "../../shared/model/langchain/chat-models.ts";
 import { type AttemptOutcome, failed, isOutcome, REQUEUE } from "../../shared/tasks/outcome.ts";
 import { RequestMeter } from "../../shared/agent/langchain/request-meter.ts";
 import type { ApprovalRules } from "../../shared/config/approval-rules.ts";

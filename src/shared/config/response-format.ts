@@ -31,7 +31,8 @@ export async function responseSchemaOf(format: object, place: string): Promise<J
     const text = JSON.stringify(schemas.length === 1 ? schemas[0] : { anyOf: alternatives });
     const mistake = (await import("../schema/mistakes.ts")).schemaMistake(text);
     if (mistake) throw new Error(mistake);
-    (await import("../schema/validator.ts")).validatorFor(text);
+    const problem = (await import("../schema/validator.ts")).checkSchema(text);
+    if (problem) throw new Error(problem);
     return text;
   } catch (error) {
     throw new UsageError(`${place}.responseFormat: ${messageOf(error)}`);

@@ -1,10 +1,9 @@
 import { hash } from "node:crypto";
-import type { Json, JsonObject } from "../json.ts";
+import { type Json, type JsonObject, parseJson } from "../json.ts";
 import type { WireSchema } from "./answer-format.ts";
 import type { ModelSettings } from "./client.ts";
 import type { Dialect } from "./dialects.ts";
-import { parseJson } from "./errors.ts";
-import type { Attachment, Message, Request, Tokens, ToolSpec } from "./message.ts";
+import type { Message, Request, Tokens, ToolSpec } from "./message.ts";
 import type { CachePlan } from "./prompt-cache.ts";
 import type { RawReply } from "./reply.ts";
 
@@ -49,10 +48,6 @@ export function tokensOf(counts: Partial<Record<keyof Tokens | "total", unknown>
   if (isCount(cacheWrite) && cacheWrite > 0)
     tokens.cacheWrite = Math.min(cacheWrite, input - tokens.cachedInput);
   return tokens;
-}
-
-export function urlOf(attachment: Attachment): string {
-  return "url" in attachment ? attachment.url : `data:${attachment.mediaType};base64,${attachment.base64}`;
 }
 
 /** Some servers give a call's arguments as an object. */

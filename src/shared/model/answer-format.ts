@@ -1,16 +1,13 @@
+import { getOrInsert } from "../get-or-insert.ts";
 import type { JsonObject, JsonText } from "../json.ts";
-import {
-  type Reading,
-  type ResponseSchema,
-  responseSchemaFor,
-  stripThinking,
-} from "../schema/response-schema.ts";
+import { stripThinking } from "../schema/reply-text.ts";
+import { type Reading, type ResponseSchema, responseSchemaFor } from "../schema/response-schema.ts";
 import type { Subset } from "../schema/strict.ts";
 import type { ModelSettings } from "./client.ts";
+import type { Request, ToolSpec } from "./message.ts";
 
 /** The tool whose arguments are the answer, when `structuredOutput` is `tool`. */
 export const ANSWER_TOOL = "final_answer";
-export const ANSWER_TOOL_DESCRIPTION = "Gives your final answer.";
 
 export interface WireSchema {
   via: "json_schema" | "tool";
@@ -26,6 +23,15 @@ export interface AnswerFormat {
   reminder: string;
   wire?: WireSchema;
   read(text: string, check?: ResponseSchema["check"]): Reading;
+}
+
+export function answerTool({ schema }: WireSchema): ToolSpec {
+  return { name: ANSWER_TOOL, description: "Gives your final answer.", parameters: schema };
+}
+
+/** Where the answer is a call too, every reply must make one. */
+export function choiceWithAnswerTool(choice: Request["toolChoice"]): Request["toolChoice"] {
+  return choice === "none" ? { name: ANSWER_TOOL } : (choice ?? "required");
 }
 
 type Mode = NonNullable<ModelSettings["structuredOutput"]>;
@@ -49,8 +55,7 @@ export function answerFormat(
 ): AnswerFormat {
   if (schemaText === undefined) return TEXT_FORMAT;
   const schema = responseSchemaFor(schemaText, subset);
-  let byMode = formats.get(schema);
-  if (!byMode) formats.set(schema, (byMode = {}));
+  const byMode = getOrInsert(formats, schema, () => ({}));
   const how =
     mode === "tool" ? `by calling ${ANSWER_TOOL} with arguments` : "as JSON alone, with no other text,";
   return (byMode[mode] ??= {

@@ -1,23 +1,18 @@
 import type { Json, JsonObject } from "../json.ts";
-import {
-  type Adapter,
-  argsObject,
-  argsText,
-  callId,
-  OPENAI_REASONING_MODEL,
-  tokensOf,
-  urlOf,
-} from "./adapter.ts";
+import { type Adapter, argsObject, argsText, callId, OPENAI_REASONING_MODEL, tokensOf } from "./adapter.ts";
+import { attachmentUrl } from "./attachments.ts";
 import type { Dialect } from "./dialects.ts";
 import type { AssistantMessage, Attachment } from "./message.ts";
 import { withMarker } from "./prompt-cache.ts";
+
+type Content = string | { type?: string; text?: string }[] | null;
 
 interface Completion {
   choices?: {
     finish_reason?: string | null;
     error?: object;
     message?: {
-      content?: string | { type?: string; text?: string }[] | null;
+      content?: Content;
       refusal?: string | null;
       tool_calls?: { id?: string; function: { name: string; arguments: unknown } }[] | null;
     };
@@ -37,14 +32,23 @@ interface Completion {
 const ECHOED = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks", "extra_content"];
 
 function echoed(from: object): JsonObject {
-  const entries: [string, Json][] = Object.entries(from);
-  return Object.fromEntries(entries.filter(([key, value]) => ECHOED.includes(key) && value !== null));
+  const fields: JsonObject = {};
+  for (const [key, value] of Object.entries(from) as [string, Json][])
+    if (ECHOED.includes(key) && value !== null) fields[key] = value;
+  return fields;
+}
+
+function textOf(content: Content | undefined): string {
+  if (typeof content === "string") return content;
+  // Reasoning may be one of the parts.
+  const parts = (content ?? []).filter(({ type = "text" }) => /^(output_)?text$/.test(type));
+  return parts.map((part) => part.text ?? "").join("");
 }
 
 function contentOf(text: string, attachments: Attachment[] | undefined, dialect: Dialect): string | object[] {
   if (!attachments?.length) return text;
   const parts = attachments.map((attachment) => {
-    const url = urlOf(attachment);
+    const url = attachmentUrl(attachment);
     if (attachment.kind === "image") return { type: "image_url", image_url: { url } };
     if (dialect.documentChunks) return { type: "document_url", document_url: url };
     return { type: "file", file: { filename: attachment.name, file_data: url } };
@@ -133,14 +137,9 @@ export const chat: Adapter = {
     if (!choice || choice.error) return undefined;
     const { content, refusal, tool_calls: toolCalls } = choice.message ?? {};
     const calls = toolCalls ?? [];
-    // Reasoning may be one of the parts.
-    const parts =
-      typeof content === "string"
-        ? [{ text: content }]
-        : (content ?? []).filter(({ type = "text" }) => /^(output_)?text$/.test(type));
     const kept = { message: echoed(choice.message ?? {}), calls: calls.map(echoed) };
     return {
-      text: parts.map((part) => part.text ?? "").join(""),
+      text: textOf(content),
       calls: calls.map(({ id, function: call }) => ({
         id: id ?? "",
         name: call.name,

@@ -1,10 +1,10 @@
 import type { JsonObject } from "../json.ts";
 import type { Failure } from "./failure.ts";
 import type { Reply, Request, Tokens } from "./message.ts";
+import type { Cacheable } from "./prompt-cache.ts";
 import type { HttpResult } from "./transport.ts";
 
 export type Api = "chat" | "responses" | "anthropic";
-import type { Cacheable } from "./prompt-cache.ts";
 
 /** How a model is asked. What is left out follows its provider's dialect. */
 export interface ModelSettings {

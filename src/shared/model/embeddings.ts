@@ -1,11 +1,11 @@
+import { parseJson, wellFormedJson } from "../json.ts";
 import { tokensOf } from "./adapter.ts";
 import type { Address, ModelClient, ModelSettings, Result, SendOptions } from "./client.ts";
 import { dialectOf, LOCAL_SERVER_HEADERS } from "./dialects.ts";
-import { failureOfError, parseJson } from "./errors.ts";
+import { failureOfError } from "./errors.ts";
 import type { Failure } from "./failure.ts";
-import { headersOf, undelivered, unusable, urlOf } from "./http-client.ts";
+import { httpEndpoint, unanswered } from "./http-endpoint.ts";
 import { statedLimits } from "./rate-limits.ts";
-import { wellFormedJson } from "./request-body.ts";
 import type { Transport } from "./transport.ts";
 
 interface Body {
@@ -13,7 +13,6 @@ interface Body {
   usage?: { prompt_tokens?: unknown; total_tokens?: unknown };
 }
 
-const API = { path: "/embeddings" };
 /** llama.cpp says so with a 500, and others with a 400 that has no code. */
 const TOO_LONG = /input.{0,40}too (large|long)|less than \d+ tokens|maximum input length|tokens per request/i;
 
@@ -24,15 +23,12 @@ export function embeddingsClient(
   transport: Transport,
 ): ModelClient {
   const dialect = dialectOf(address);
-  const url = urlOf(address.baseUrl, API, dialect);
-  const apiKey = address.apiKey?.trim();
-  const headers = headersOf(apiKey, API, dialect, address.headers);
+  const endpoint = httpEndpoint(address, { path: "/embeddings" }, dialect, transport);
 
-  async function send(body: string, count: number, { signal, timeoutMs }: SendOptions): Promise<Result> {
-    if (!url) return unusable("baseUrl", "its address is no http or https URL");
-    if (apiKey && /[^ -~]/.test(apiKey)) return unusable("apiKey", "its key has a character that no key has");
-    const http = await transport.post({ url, headers, body, timeoutMs }, signal);
-    if (http.kind !== "answered") return undelivered(http);
+  async function send(body: string, count: number, options: SendOptions): Promise<Result> {
+    if (endpoint.problem) return endpoint.problem;
+    const http = await endpoint.post(body, options);
+    if (http.kind !== "answered") return unanswered(http);
     const json = parseJson(http.text) as Body | undefined;
     const { prompt_tokens: input = json?.usage?.total_tokens } = json?.usage ?? {};
     const facts = {

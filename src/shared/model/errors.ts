@@ -1,3 +1,4 @@
+import { parseJson } from "../json.ts";
 import type { TaskErrorCode } from "../tasks/outcome.ts";
 import { type Dialect, ERROR_CODES, type ErrorMeaning } from "./dialects.ts";
 import type { Failure } from "./failure.ts";
@@ -59,14 +60,6 @@ const fieldsOf = (value: unknown): Record<string, unknown> =>
   value instanceof Object ? (value as Record<string, unknown>) : {};
 const listOf = (value: unknown): Record<string, unknown>[] => [value].flat().map(fieldsOf);
 const isText = (value: unknown): value is string => typeof value === "string" && value !== "";
-
-export function parseJson(text: string, reviver?: Parameters<typeof JSON.parse>[1]): unknown {
-  try {
-    return JSON.parse(text, reviver);
-  } catch {
-    return undefined;
-  }
-}
 
 /** Reads the error out of the shapes that providers give it. One inside a 200 may carry its real status. */
 function readError(status: number, body: unknown, text: string): ProviderError {

@@ -6,10 +6,11 @@ export type Failure = {
   detail: string;
   /** How long the provider asks us to wait, in a header or in the body. */
   retryAfterMs?: number;
-} &
-  /** `concurrency`: the server has no room for so many at once, however slowly they come. `capacity`: the provider has
-   * none to spare for now, whatever our pace, as on its flex tier. */
-  (
+} & (
+    /**
+     * `concurrency`: the server has no room for so many at once, however slowly they come.
+     * `capacity`: the provider has none to spare for now, whatever our pace, as on its flex tier.
+     */
     | { scope: "quota"; limit: "requests" | "tokens" | "concurrency" | "capacity" }
     | { scope: "billing" }
     /** `setting` is the model's setting to look at. */
@@ -18,3 +19,8 @@ export type Failure = {
     /** The task's if other requests succeed. If not, the config's where a setting is named, or else an outage. */
     | { scope: "unknown"; code: TaskErrorCode; retry: boolean; setting?: string }
   );
+
+/** What a task that ends with this failure fails with. */
+export function errorCodeOf(failure: Failure): TaskErrorCode {
+  return "code" in failure ? failure.code : "provider_error";
+}

@@ -1,18 +1,23 @@
+import { LRUCache } from "lru-cache";
 import { isDeepStrictEqual } from "node:util";
+import type { JsonText } from "../json.ts";
 import { type Adapter, parseExactly } from "./adapter.ts";
 import { anthropic } from "./anthropic.ts";
+import { attachmentsIn, isLinkedPdf } from "./attachments.ts";
 import { chat } from "./chat.ts";
 import type { Address, Api, ModelClient, ModelSettings, Omissions, Result, SendOptions } from "./client.ts";
 import { type Dialect, dialectOf, LOCAL_SERVER_HEADERS, onAnthropicApi } from "./dialects.ts";
 import { failureOfError } from "./errors.ts";
 import type { Failure } from "./failure.ts";
-import type { Request } from "./message.ts";
+import { httpEndpoint, unanswered } from "./http-endpoint.ts";
+import type { Request, Tokens } from "./message.ts";
 import { blindnessCheck } from "./ollama-vision.ts";
 import { statedLimits } from "./rate-limits.ts";
 import { readReply } from "./reply.ts";
-import { attachmentsIn, bodyWriter, type RequestBody } from "./request-body.ts";
+import { bodyWriter, type RequestBody } from "./request-body.ts";
 import { responses } from "./responses.ts";
-import type { HttpResult, Transport } from "./transport.ts";
+import type { Transport } from "./transport.ts";
+import { unsendable } from "./undelivered.ts";
 
 export const ADAPTERS: Record<Api, Adapter> = { chat, responses, anthropic };
 const RESPONSES_ONLY = /^(codex-|computer-use|(gpt-[5-9]|o\d).*-(pro|codex|deep-research)\b)/;
@@ -21,7 +26,6 @@ const ABOUT_SCHEMA =
   /schema|grammar|response.?(format|mime)|(text|output_config)\.format|output format|tool_choice/i;
 const ABOUT_SIGNATURE = /signature|encrypted.content|thinking.{0,40}block/i;
 const ABOUT_CACHE = /cache.?control|prompt.?cach|cache.?point/i;
-const MAX_REFUSED_SCHEMAS = 100;
 
 /** One model at one address, over the API that each request needs. */
 export function httpClient(settings: ModelSettings, address: Address, transport: Transport): ModelClient {
@@ -43,7 +47,7 @@ function openAiApiFor(
   const sendsTools = Boolean(tools?.length) || structuredOutput === "tool";
   // OpenAI's Chat Completions takes a PDF only as bytes.
   const linksPdf =
-    dialect.name === "openai" && attachmentsIn(messages).some((file) => file.kind === "pdf" && "url" in file);
+    dialect.name === "openai" && attachmentsIn(messages).some(isLinkedPdf);
   return linksPdf || RESPONSES_ONLY.test(name) || (sendsTools && TOOLS_NEED_RESPONSES.test(name))
     ? "responses"
     : "chat";
@@ -54,44 +58,41 @@ function apiClient(api: Api, settings: ModelSettings, address: Address, transpor
   const dialect = onAnthropicApi(dialectOf(address), api === "anthropic");
   const author = `${api} ${dialect.name} ${settings.name}`;
   const writeBody = bodyWriter(settings, adapter, dialect, author);
-  const url = urlOf(address.baseUrl, adapter, dialect);
-  const apiKey = address.apiKey?.trim();
-  const headersWith = (more: Record<string, string>) =>
-    headersOf(apiKey, adapter, dialect, { ...address.headers, ...more });
-  const usualHeaders = headersWith({});
+  const endpoint = httpEndpoint(address, adapter, dialect, transport);
   const dropsPdfs = api === "anthropic" && dialect.hosting === "local";
   const isBlind = dialect.name === "ollama" && blindnessCheck(address.baseUrl, settings.name, transport);
-  const refusedSchemas = new Set<string | undefined>();
+  const refusedSchemas = new LRUCache<JsonText, true>({ max: 100 });
   let refusesCache = false;
   let hasCached = false;
   let hasReplied = false;
   const write = (request: Request, omitted?: Partial<Omissions>): RequestBody =>
-    writeBody(request, { schema: refusedSchemas.has(request.schema), cache: refusesCache, ...omitted });
+    writeBody(request, { schema: refusedSchemas.has(request.schema ?? ""), cache: refusesCache, ...omitted });
 
   async function post(request: Request, body: RequestBody, options: SendOptions): Promise<Result> {
-    if (!url) return unusable("baseUrl", "its address is no http or https URL");
-    if (apiKey && /[^ -~]/.test(apiKey)) return unusable("apiKey", "its key has a character that no key has");
+    if (endpoint.problem) return endpoint.problem;
     const dropped = dropsPdfs && attachmentsIn(request.messages).find(({ kind }) => kind === "pdf");
-    if (dropped) return taskFailure(`${dialect.name} would ignore the PDF "${dropped.name}"`);
-    const headers = Object.keys(options.headers).length > 0 ? headersWith(options.headers) : usualHeaders;
+    if (dropped) return unsendable(`${dialect.name} would ignore the PDF "${dropped.name}"`);
     const image = isBlind && attachmentsIn(request.messages).find(({ kind }) => kind === "image");
-    if (image && (await isBlind(headers, options)))
-      return taskFailure(`this model can't see images, and ollama would ignore "${image.name}"`);
+    if (image && (await isBlind(endpoint.headersWith(options.headers), options)))
+      return unsendable(`this model can't see images, and ollama would ignore "${image.name}"`);
     const http =
       options.batch?.post({ api, body: body.text, omitted: body.omitted }) ??
-      (await transport.post({ url, headers, body: body.text, timeoutMs: options.timeoutMs }, options.signal));
-    if (http.kind !== "answered") return undelivered(http);
+      (await endpoint.post(body.text, options));
+    if (http.kind !== "answered") return unanswered(http);
 
     const { status, text } = http;
     const json = parseExactly(text);
     const delivery = status === 200 && !json && text.trimStart().startsWith("<") ? "page" : "answered";
-    const usage = json instanceof Object ? adapter.usage(json) : {};
-    const facts = { delivery, status, limits: statedLimits(http.headers, dialect), ...usage } as const;
-    const outcome = status < 300 ? replyIn(json, request, body, usage) : undefined;
+    const { tokens, serviceTier } = json instanceof Object ? adapter.usage(json) : {};
+    const outcome = status < 300 ? replyIn(json, request, body, tokens) : undefined;
     hasReplied ||= outcome !== undefined;
     hasCached ||= outcome !== undefined && body.asksCache;
     return {
-      ...facts,
+      delivery,
+      status,
+      tokens,
+      serviceTier,
+      limits: statedLimits(http.headers, dialect),
       isLocal: LOCAL_SERVER_HEADERS.has(http.headers.server),
       ...(outcome ?? { failure: namingApi(failureOfError({ ...http, body: json }, dialect), status) }),
     };
@@ -101,20 +102,20 @@ function apiClient(api: Api, settings: ModelSettings, address: Address, transpor
     json: unknown,
     request: Request,
     { format, maxOutputTokens = Infinity }: RequestBody,
-    { tokens }: Pick<Result, "tokens">,
+    tokens: Tokens | undefined,
   ) {
     if (!(json instanceof Object) || ("error" in json && json.error)) return undefined;
     try {
       const raw = adapter.reply(json);
+      if (!raw) return undefined;
+      const { text, calls, refusal } = raw;
       // Only a tool loop needs its reasoning back.
-      const opaque = raw?.opaque && request.tools?.length ? { adapter: author, data: raw.opaque } : undefined;
+      const opaque = raw.opaque && request.tools?.length ? { adapter: author, data: raw.opaque } : undefined;
       // On their newer APIs, llama.cpp and Ollama call a reply complete even when the cap cut it off.
       const isCut =
         api !== "chat" && dialect.hosting !== "hosted" && (tokens?.output ?? 0) >= maxOutputTokens;
-      return (
-        raw &&
-        readReply({ ...raw, tokens, opaque, finish: isCut ? "length" : raw.finish }, request, format, dialect)
-      );
+      const finish = isCut ? "length" : raw.finish;
+      return readReply({ text, calls, finish, refusal, tokens, opaque }, request, format, dialect);
     } catch {
       return undefined;
     }
@@ -154,8 +155,7 @@ function apiClient(api: Api, settings: ModelSettings, address: Address, transpor
     const wasChosen = failure.scope === "config" && settings.structuredOutput !== undefined;
     if (!body.enforcesSchema || wasChosen || !ABOUT_SCHEMA.test(failure.detail)) return result;
     const second = await post(request, write(request, { schema: true }), options);
-    if (refusedSchemas.size >= MAX_REFUSED_SCHEMAS) refusedSchemas.clear();
-    if (second.reply) refusedSchemas.add(request.schema);
+    if (second.reply) refusedSchemas.set(request.schema!, true);
     return second;
   }
 
@@ -172,52 +172,4 @@ function apiClient(api: Api, settings: ModelSettings, address: Address, transpor
       };
     },
   };
-}
-
-export function urlOf(
-  baseUrl: string,
-  adapter: Pick<Adapter, "path">,
-  { hosts, basePath, defaultBaseUrl = "" }: Dialect,
-): URL | undefined {
-  const url = URL.parse(baseUrl);
-  if (!url || !/^https?:$/.test(url.protocol)) return undefined;
-  let base = url.pathname.replace(/\/+$/, "");
-  if (!base && hosts?.test(url.hostname)) base = basePath ?? URL.parse(defaultBaseUrl)?.pathname ?? "";
-  // Anthropic's SDKs take the address without the version, so that is how services publish it.
-  if (adapter === anthropic && !base.endsWith("/v1")) base += "/v1";
-  url.pathname = base + adapter.path;
-  return url;
-}
-
-/** Header names ignore case, so a later one replaces an earlier one however it is spelt. */
-export function headersOf(
-  apiKey: string | undefined,
-  adapter: Pick<Adapter, "path" | "headers">,
-  { keyHeader }: Dialect,
-  given: Record<string, string>,
-): Record<string, string> {
-  const own = Object.fromEntries(Object.entries(given).map(([name, value]) => [name.toLowerCase(), value]));
-  const headers: Record<string, string> = { "content-type": "application/json", ...adapter.headers };
-  // A key in the user's own headers takes the place of both of ours.
-  if (apiKey && !own.authorization && !(keyHeader && own[keyHeader])) {
-    headers.authorization = `Bearer ${apiKey}`;
-    // A JSON Web Token, such as Microsoft Entra's, is taken only as a bearer token.
-    if (keyHeader && !apiKey.startsWith("eyJ")) headers[keyHeader] = apiKey;
-  }
-  return { ...headers, ...own };
-}
-
-export function unusable(setting: string, detail: string): Result {
-  return { delivery: "unreachable", failure: { scope: "config", setting, detail } };
-}
-
-function taskFailure(detail: string): Result {
-  return { delivery: "reset", failure: { scope: "task", code: "provider_error", retry: false, detail } };
-}
-
-export function undelivered({ kind, detail }: Exclude<HttpResult, { kind: "answered" }>): Result {
-  if (kind === "bad_proxy") return unusable("baseUrl", detail);
-  if (kind === "too_large") return taskFailure(detail);
-  const code = kind === "timeout" ? "timeout" : "provider_error";
-  return { delivery: kind, failure: { scope: "unknown", code, retry: true, detail } };
 }

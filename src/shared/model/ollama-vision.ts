@@ -1,5 +1,5 @@
+import { parseJson } from "../json.ts";
 import type { SendOptions } from "./client.ts";
-import { parseJson } from "./errors.ts";
 import type { Transport } from "./transport.ts";
 
 /** Ollama answers as if there were no image when its model can't see one, so it is asked first. */

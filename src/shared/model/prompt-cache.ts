@@ -51,13 +51,14 @@ export function planCache(
   marks: CacheMarks = { prefix: true, steps: [] },
 ): CachePlan {
   const system = messages[0]?.role === "system" ? messages[0] : undefined;
-  const prefix = head + (system?.text ?? "");
+  const prompt = system?.text ?? "";
+  const headBytes = Buffer.byteLength(head);
   const leastBytes = rule.minTokens * BYTES_PER_TOKEN;
-  const hasPrefix = Buffer.byteLength(prefix) >= leastBytes;
-  const stepEnds = endsOfSteps(messages, Buffer.byteLength(head), leastBytes);
+  const hasPrefix = headBytes + Buffer.byteLength(prompt) >= leastBytes;
+  const stepEnds = endsOfSteps(messages, headBytes, leastBytes);
   if (!hasPrefix && !stepEnds.at(-1)) return NO_CACHE;
 
-  const key = hash("sha1", prefix, "base64url");
+  const key = hash("sha1", head + prompt, "base64url");
   const fields = { ...(rule.takesKey && { prompt_cache_key: key }), ...rule.options };
   if (!rule.marker) return { ...NO_CACHE, fields };
   const { fields: marker, lifeMs } = rule.marker;
@@ -79,13 +80,15 @@ export function planCache(
 
 /** The last message of each request of the loop so far, or `undefined` for one that was too short to cache. */
 function endsOfSteps(messages: Message[], headBytes: number, leastBytes: number): (Message | undefined)[] {
+  const ends: (Message | undefined)[] = [];
   let bytes = headBytes;
-  return messages.flatMap((message, at) => {
+  for (const [at, message] of messages.entries()) {
     const hasFiles = "attachments" in message && message.attachments?.length;
     bytes += hasFiles ? leastBytes : Buffer.byteLength(message.text);
     const isEnd = (messages[at + 1]?.role ?? "assistant") === "assistant";
-    return isEnd ? [bytes >= leastBytes ? message : undefined] : [];
-  });
+    if (isEnd) ends.push(bytes >= leastBytes ? message : undefined);
+  }
+  return ends;
 }
 
 /** A marker goes on a part, so plain text becomes one, of the type `textType`. */

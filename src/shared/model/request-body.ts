@@ -1,10 +1,12 @@
-import type { Json, JsonObject } from "../json.ts";
+import { getOrInsert } from "../get-or-insert.ts";
+import { type Json, type JsonObject, wellFormedJson } from "../json.ts";
 import { isObject } from "../schema/values.ts";
 import type { Adapter, Options } from "./adapter.ts";
-import { ANSWER_TOOL, ANSWER_TOOL_DESCRIPTION, type AnswerFormat, answerFormat } from "./answer-format.ts";
+import { answerFormat, type AnswerFormat, answerTool, choiceWithAnswerTool } from "./answer-format.ts";
+import { attachmentChars } from "./attachments.ts";
 import type { ModelSettings, Omissions } from "./client.ts";
 import { cacheRuleOf, type Dialect } from "./dialects.ts";
-import type { Attachment, Message, Request } from "./message.ts";
+import type { Message, Request } from "./message.ts";
 import { type Cacheable, NO_CACHE, planCache } from "./prompt-cache.ts";
 
 export interface RequestBody {
@@ -24,9 +26,6 @@ export interface RequestBody {
 /** The JSON of a body's constant fields, and of those that the model reads. */
 type Head = { json: string; readJson: string; maxOutputTokens?: number; leastOutputLimit: number };
 
-/** About 1,500 tokens for an image, and as many for each 50 kB of a PDF, which is a page or so. */
-const ATTACHMENT_CHARS = 6000;
-const PDF_PAGE_BASE64_CHARS = 67_000;
 export const LIMIT_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 const NO_TOOLS: Options["tools"] = [];
 
@@ -42,10 +41,10 @@ export function bodyWriter(settings: ModelSettings, adapter: Adapter, dialect: D
 
   function headOf(request: Request, format: AnswerFormat, enforced: boolean, withTools: boolean): Head {
     const { tools = NO_TOOLS, extras, maxOutputTokens = settings.maxOutputTokens } = request;
-    const byTools = entryOf(heads, format, () => new WeakMap<object, Map<string, Head>>());
-    const variants = entryOf(byTools, tools, () => new Map<string, Head>());
-    const variant = JSON.stringify([enforced, withTools, request.toolChoice, maxOutputTokens, extras?.tools]);
-    return entryOf(variants, variant, () => {
+    const byTools = getOrInsert(heads, format, () => new WeakMap<object, Map<string, Head>>());
+    const variants = getOrInsert(byTools, tools, () => new Map<string, Head>());
+    const ofTools = withTools && JSON.stringify([request.toolChoice, extras?.tools]);
+    return getOrInsert(variants, `${enforced} ${maxOutputTokens} ${ofTools}`, () => {
       const wire = enforced ? format.wire : undefined;
       const options: Options = {
         ...settings,
@@ -58,10 +57,8 @@ export function bodyWriter(settings: ModelSettings, adapter: Adapter, dialect: D
         format: wire?.via === "json_schema" ? wire : undefined,
       };
       if (wire?.via === "tool") {
-        const { schema: parameters, strict } = wire;
-        options.tools.push({ name: ANSWER_TOOL, description: ANSWER_TOOL_DESCRIPTION, parameters, strict });
-        options.toolChoice =
-          options.toolChoice === "none" ? { name: ANSWER_TOOL } : (options.toolChoice ?? "required");
+        options.tools.push({ ...answerTool(wire), strict: wire.strict });
+        options.toolChoice = choiceWithAnswerTool(options.toolChoice);
       }
       if (options.toolChoice !== "none" && dialect.refusesForcedTools?.test(settings.name))
         options.toolChoice = undefined;
@@ -103,9 +100,10 @@ export function bodyWriter(settings: ModelSettings, adapter: Adapter, dialect: D
       cacheRule && !omitted.cache
         ? planCache(cacheRule, head.readJson, messages, withTools ? lastStep : undefined, request.cacheMarks)
         : NO_CACHE;
-    const rest = adapter.conversation(messages, dialect, cache.markers);
+    const conversation = adapter.conversation(messages, dialect, cache.markers);
     const added = Object.entries(cache.fields).filter(([name]) => settings.extraBody?.[name] === undefined);
-    const text = `${head.json.slice(0, -1)},${wellFormedJson({ ...Object.fromEntries(added), ...rest }).slice(1)}`;
+    const rest = added.length > 0 ? { ...Object.fromEntries(added), ...conversation } : conversation;
+    const text = `${head.json.slice(0, -1)},${wellFormedJson(rest).slice(1)}`;
     return {
       text,
       format,
@@ -125,48 +123,16 @@ export function leastLimitFor(thinking: unknown): number {
   return 2 * ((thinking as { budget_tokens?: number } | undefined)?.budget_tokens ?? 0);
 }
 
-function entryOf<K, V>(
-  cache: { get(key: K): V | undefined; set(key: K, value: V): unknown },
-  key: K,
-  make: () => V,
-): V {
-  let value = cache.get(key);
-  if (value === undefined) cache.set(key, (value = make()));
-  return value;
-}
-
 /** Many chat templates take only one system message, so the leading ones become one. */
 function withInstructions(messages: Message[], instructions: string): Message[] {
-  const first = messages.findIndex(({ role }) => role !== "system");
-  const count = first === -1 ? messages.length : first;
-  const text = [...messages.slice(0, count).map((message) => message.text), instructions]
-    .filter(Boolean)
-    .join("\n\n");
-  return text ? [{ role: "system", text }, ...messages.slice(count)] : messages.slice(count);
+  let [text, count] = ["", 0];
+  while (messages[count]?.role === "system") text = paragraphs(text, messages[count++]!.text);
+  text = paragraphs(text, instructions);
+  return text ? messages.toSpliced(0, count, { role: "system", text }) : messages.slice(count);
 }
 
-export function attachmentsIn(messages: Message[]): Attachment[] {
-  return messages.flatMap((message) => ("attachments" in message && message.attachments) || []);
-}
-
-/** What to add to a body's length, so that attachments count by their tokens and not by their bytes. */
-export function attachmentChars(messages: Message[]): number {
-  let chars = 0;
-  for (const file of attachmentsIn(messages)) {
-    const size = "base64" in file ? file.base64.length : 0;
-    chars +=
-      ATTACHMENT_CHARS * (file.kind === "pdf" ? Math.ceil(size / PDF_PAGE_BASE64_CHARS) || 1 : 1) - size;
-  }
-  return chars;
-}
-
-/** `JSON.stringify` writes half of a surrogate pair as an escape, which strict servers refuse. */
-export function wellFormedJson(value: object): string {
-  const json = JSON.stringify(value);
-  return json.includes("\\ud")
-    ? json.replaceAll(/(\\\\)|\\ud[89a-f]../g, (_, slash?: string) => slash ?? "\uFFFD")
-    : json;
-}
+const paragraphs = (first: string, second: string): string =>
+  first && second ? `${first}\n\n${second}` : first || second;
 
 /** Objects are merged, `null` removes a field, and anything else replaces it. */
 function merge(base: JsonObject, patch: JsonObject): JsonObject {

@@ -1,13 +1,6 @@
 import type { JsonObject } from "../json.ts";
-import {
-  type Adapter,
-  argsObject,
-  argsText,
-  callId,
-  OPENAI_REASONING_MODEL,
-  tokensOf,
-  urlOf,
-} from "./adapter.ts";
+import { type Adapter, argsObject, argsText, callId, OPENAI_REASONING_MODEL, tokensOf } from "./adapter.ts";
+import { attachmentUrl } from "./attachments.ts";
 import type { Dialect } from "./dialects.ts";
 import type { Attachment, Message } from "./message.ts";
 import { withMarker } from "./prompt-cache.ts";
@@ -38,7 +31,7 @@ interface Response {
 function contentOf(text: string, attachments: Attachment[] | undefined): string | object[] {
   if (!attachments?.length) return text;
   const parts = attachments.map((attachment) => {
-    const url = urlOf(attachment);
+    const url = attachmentUrl(attachment);
     if (attachment.kind === "image") return { type: "input_image", image_url: url, detail: "auto" };
     return {
       type: "input_file",

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Json, JsonText } from "../json.ts";
+import { attachmentsIn } from "../model/attachments.ts";
 import type { Message, Reply, Request } from "../model/message.ts";
-import { attachmentsIn } from "../model/request-body.ts";
 import { allRulesToNotes } from "../schema/noted-rules.ts";
 import { responseSchemaFor } from "../schema/response-schema.ts";
 import { withinTime } from "../schema/time-limit.ts";

@@ -23,8 +23,3 @@ export function luaSource(url: URL): string {
     luaSource(new URL(`${path}.lua`, url)),
   );
 }
-
-/** JSON for a script to decode. Redis's decoder refuses half of a surrogate pair, as in a message cut short. */
-export function luaJson(value: object): string {
-  return JSON.stringify(value, (_, each: unknown) => (typeof each === "string" ? each.toWellFormed() : each));
-}

@@ -1,5 +1,4 @@
-import type { Json, JsonObject, JsonText } from "../json.ts";
-import { parseJson } from "../model/errors.ts";
+import { type Json, type JsonObject, type JsonText, parseJson } from "../json.ts";
 import { validatorFor } from "../schema/validator.ts";
 import { isObject } from "../schema/values.ts";
 

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import type { Ajv, Options, ValidateFunction } from "ajv";
 import type { FormatsPlugin } from "ajv-formats";
+import { getOrInsert } from "../get-or-insert.ts";
 import type { Json, JsonObject } from "../json.ts";
 import { EXACT_KEYWORDS } from "./keywords.ts";
 import { compilePattern } from "./pattern.ts";
@@ -32,11 +33,9 @@ const metaValidators = new Map<Draft, ValidateFunction>();
 
 /** Validates schemas of a draft. */
 export function metaValidator(draft: Draft): ValidateFunction {
-  const validate =
-    metaValidators.get(draft) ??
-    newAjv(draft, { code: { optimize: false } }).compile({ $ref: DRAFTS[draft].id });
-  metaValidators.set(draft, validate);
-  return validate;
+  return getOrInsert(metaValidators, draft, () =>
+    newAjv(draft, { code: { optimize: false } }).compile({ $ref: DRAFTS[draft].id }),
+  );
 }
 
 const ROOT_KEY = "taskyard:response";

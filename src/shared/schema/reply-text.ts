@@ -11,6 +11,7 @@ const THINKING_MARKS = [
   ["<|channel>thought", "<channel|>"],
   ["<|channel|>analysis", "<|channel|>final<|message|>"],
 ] as const;
+const ANY_MARK = new RegExp(THINKING_MARKS.flat().map(RegExp.escape).join("|"));
 const THINKING_END = "</think>";
 const MAX_EMBEDDED = 32;
 export const SEVERAL_VALUES = "the reply holds more than one JSON value; give exactly one";
@@ -22,6 +23,7 @@ type Parsed = { ok: true; json: Json } | { ok: false; problem: string };
 
 /** Drops the reasoning that some models put first. Reasoning that never ends leaves no answer. */
 export function stripThinking(text: string): string {
+  if (!ANY_MARK.test(text)) return text;
   let rest = afterUnopenedThinking(text);
   for (;;) {
     const trimmed = rest.trimStart();

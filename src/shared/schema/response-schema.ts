@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { messageOf } from "../errors.ts";
+import { getOrInsert } from "../get-or-insert.ts";
 import type { Json, JsonObject, JsonText } from "../json.ts";
 import { LIMITS } from "../limits.ts";
 import { allRulesToNotes } from "./noted-rules.ts";
@@ -9,8 +10,6 @@ import { strictForm, type Subset } from "./strict.ts";
 import { SCHEMA_CACHE, validatorFor, type Validator } from "./validator.ts";
 import { isObject, shapeProblem } from "./values.ts";
 import { isPlainObjectSchema, WRAPPER_KEY, wrapWithReferences } from "./wrapper.ts";
-
-export { stripThinking } from "./reply-text.ts";
 
 /** A valid answer, or a problem that is fit to quote to the model. */
 export type Reading = { ok: true; value: JsonText } | { ok: false; problem: string };
@@ -34,12 +33,9 @@ const schemas = new LRUCache<string, Map<Subset, ResponseSchema>>({
   memoMethod: () => new Map(),
 });
 
-/** Throws a `UsageError` for a schema that `checkSchema` refuses. */
+/** For a schema that `checkSchema` has passed. */
 export function responseSchemaFor(schemaText: string, subset = OPENAI_SUBSET): ResponseSchema {
-  const bySubset = schemas.memo(schemaText);
-  let adapted = bySubset.get(subset);
-  if (!adapted) bySubset.set(subset, (adapted = adapt(validatorFor(schemaText), subset)));
-  return adapted;
+  return getOrInsert(schemas.memo(schemaText), subset, () => adapt(validatorFor(schemaText), subset));
 }
 
 function adapt(validator: Validator, subset: Subset): ResponseSchema {

@@ -1,3 +1,4 @@
+import { getOrInsert } from "../get-or-insert.ts";
 import type { Json, JsonObject } from "../json.ts";
 import { needsEscape, rulesToNotes } from "./noted-rules.ts";
 import { descend, follow, isPointer, requiredNames, type Subschema } from "./subschemas.ts";
@@ -175,12 +176,11 @@ class StrictAdapter {
     const target = follow(this.#validator.schema, pointer);
     if (target.ref === "#" && !this.#wrapped) return "#";
     const readable = target.ref.replace(/^.*\//, "").replaceAll(/\W/g, "") || "root";
-    const entry = this.#referenced.get(target.ref) ?? {
+    const { name } = getOrInsert(this.#referenced, target.ref, () => ({
       name: `${readable}_${this.#referenced.size}`,
       target,
-    };
-    this.#referenced.set(target.ref, entry);
-    return `#/$defs/${entry.name}`;
+    }));
+    return `#/$defs/${name}`;
   }
 }
 

@@ -29,15 +29,26 @@ export interface Validator {
 
 const validators = new LRUCache<string, Validator>({ ...SCHEMA_CACHE, memoMethod: (text) => compile(text) });
 
-/** Throws a `UsageError` for a schema that is invalid or past the limits. */
+/** For a schema that `checkSchema` has passed, or that a library has made. Throws a `UsageError` if it can't compile it. */
 export function validatorFor(schemaText: string): Validator {
-  if (schemaText.length > LIMITS.schemaChars) {
-    throw refusal(`has ${schemaText.length} characters, and the limit is ${LIMITS.schemaChars}. Shorten it`);
-  }
   try {
     return validators.memo(schemaText);
   } catch (error) {
-    throw error instanceof UsageError ? error : refusal(compileProblem(error));
+    throw refusalFor(error);
+  }
+}
+
+/**
+ * A sentence that says why a user's schema is invalid or past the limits, and where; `undefined` if it is fine. Only
+ * this compiles the draft's meta-schema, so no worker waits for that.
+ */
+export function checkSchema(schemaText: string): string | undefined {
+  try {
+    checkAgainstDraft(parse(schemaText));
+    validatorFor(schemaText);
+    return undefined;
+  } catch (error) {
+    return refusalFor(error).message;
   }
 }
 
@@ -61,15 +72,25 @@ function compile(schemaText: string): Validator {
 }
 
 function parse(schemaText: string): JsonObject | boolean {
+  if (schemaText.length > LIMITS.schemaChars)
+    throw refusal(`has ${schemaText.length} characters, and the limit is ${LIMITS.schemaChars}. Shorten it`);
   const schema: Json = JSON.parse(schemaText);
   if (typeof schema === "boolean") return schema;
   if (!isObject(schema)) throw refusal('must be a JSON Schema object, such as { "type": "string" }');
   const problem = shapeProblem(schema, LIMITS.schemaDepth);
   if (problem) throw refusal(`${problem}. Simplify it`);
+  return schema;
+}
+
+function checkAgainstDraft(schema: JsonObject | boolean): void {
   const draft = draftOf(schema);
   const validate = metaValidator(draft);
-  if (validate(schema)) return schema;
+  if (validate(schema)) return;
   throw refusal(`is not valid JSON Schema (${draft}): ${describeErrors(validate.errors?.slice(0, 1) ?? [])}`);
+}
+
+function refusalFor(error: unknown): UsageError {
+  return error instanceof UsageError ? error : refusal(compileProblem(error));
 }
 
 function compileProblem(error: unknown): string {

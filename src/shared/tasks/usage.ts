@@ -34,10 +34,16 @@ export function noUsage(): Usage {
   };
 }
 
-const USAGE_FIELDS = Object.keys(noUsage()) as (keyof Usage)[];
-
+/** It names each field, since every request adds twice, and a loop over keys is many times slower. */
 export function addUsage(total: Usage, more: Usage): void {
-  for (const field of USAGE_FIELDS) total[field] += more[field];
+  total.inputTokens += more.inputTokens;
+  total.cachedInputTokens += more.cachedInputTokens;
+  total.outputTokens += more.outputTokens;
+  total.costUsd += more.costUsd;
+  total.cacheSavedUsd += more.cacheSavedUsd;
+  total.replies += more.replies;
+  total.unpricedReplies += more.unpricedReplies;
+  total.estimatedReplies += more.estimatedReplies;
 }
 
 /** Without the noise that sums of fractions pick up. */

@@ -3,9 +3,9 @@
 import type { Attributes } from "@opentelemetry/api";
 import { clip } from "../clip.ts";
 import { argsObject } from "../model/adapter.ts";
+import { attachmentsIn } from "../model/attachments.ts";
 import type { Result } from "../model/client.ts";
 import type { Message, Request } from "../model/message.ts";
-import { attachmentsIn } from "../model/request-body.ts";
 import { finishReasonOf } from "./conventions.ts";
 
 /** Spans wait in memory, and each step of a loop repeats all that came before. */

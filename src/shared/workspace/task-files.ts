@@ -1,7 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { JsonText } from "../json.ts";
+import { type JsonText, wellFormedJson } from "../json.ts";
 import { mutex } from "../mutex.ts";
-import { luaJson } from "../redis/lua-script.ts";
 import {
   addToDraft,
   type DraftOwner,
@@ -64,7 +63,7 @@ export class TaskFiles extends FileView {
   ): Promise<boolean> {
     for (;;) {
       const footprint = outcome.ok ? this.#draft.footprint() : undefined;
-      if (await close(outcome, footprint && luaJson(footprint))) return true;
+      if (await close(outcome, footprint && wellFormedJson(footprint))) return true;
       let overtaken = false;
       for (const path of Object.keys(footprint?.wrote ?? {})) {
         const theirs = await readWritten(this.run, path);

@@ -13,6 +13,7 @@ import { repairOf } from "../../shared/agent/step.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { Retries } from "../../shared/gateway/retries.ts";
 import { answerFormat } from "../../shared/model/answer-format.ts";
+import { errorCodeOf } from "../../shared/model/failure.ts";
 import { rawReplyOf } from "../../shared/model/langchain/results.ts";
 import { readReply } from "../../shared/model/reply.ts";
 import { toLangChain } from "../../shared/model/langchain/messages.ts";
@@ -141,7 +142,7 @@ function readLast(job: SubagentJob, last: BaseMessage | undefined): AttemptOutco
   const { failure, text: lastReply } = read;
   if (!lastReply.trim() && failure.scope === "task" && failure.retry) return readAnswer(job, "");
   return failed({
-    code: "code" in failure ? failure.code : "provider_error",
+    code: errorCodeOf(failure),
     message: failure.detail,
     lastReply,
   });

@@ -10,7 +10,7 @@ import { toolOfRole } from "../../shared/config/roles.ts";
 import { messageOf } from "../../shared/errors.ts";
 import { safeDetail } from "../../shared/gateway/explain.ts";
 import { answerFormat } from "../../shared/model/answer-format.ts";
-import { secretsOf } from "../../shared/model/langchain/client.ts";
+import { secretsOf } from "../../shared/model/langchain/chat-models.ts";
 import { answered, type AttemptOutcome, configPause, failed } from "../../shared/tasks/outcome.ts";
 import { taskFileTools } from "../../shared/workspace/file-tools.ts";
 import type { SubagentJob } from "./job.ts";

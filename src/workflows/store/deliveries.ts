@@ -1,6 +1,6 @@
 import type { Rate } from "../../shared/config/workflows.ts";
-import type { JsonText } from "../../shared/json.ts";
-import { luaJson, luaScript } from "../../shared/redis/lua-script.ts";
+import { type JsonText, wellFormedJson } from "../../shared/json.ts";
+import { luaScript } from "../../shared/redis/lua-script.ts";
 import type { WorkflowKeys } from "./keys.ts";
 import type { TicketRecord } from "./tickets.ts";
 
@@ -30,7 +30,7 @@ export async function claimDeliveries(
   request: { owner: string; slots: number; underWay: string[]; rates: Rate[] },
 ): Promise<StoredDelivery[]> {
   type Reply = [string, JsonText, JsonText, JsonText, JsonText | null, JsonText | null];
-  const claimed = await keys.script<Reply[]>(CLAIM_SCRIPT, [luaJson(request)]);
+  const claimed = await keys.script<Reply[]>(CLAIM_SCRIPT, [wellFormedJson(request)]);
   return claimed.map(([key, record, input, result, previousResult, state]) => ({
     ...(JSON.parse(record) as TicketRecord),
     key,
@@ -47,5 +47,5 @@ export function settleDelivery(
   { text, ...settlement }: Settlement,
 ): Promise<void> {
   const request = { key, revision, arrivedAt, buckets: WRITE_BACK_BUCKETS, ...settlement };
-  return keys.script(SETTLE_SCRIPT, [luaJson(request), text]);
+  return keys.script(SETTLE_SCRIPT, [wellFormedJson(request), text]);
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { luaJson, luaScript } from "../../shared/redis/lua-script.ts";
+import { wellFormedJson } from "../../shared/json.ts";
+import { luaScript } from "../../shared/redis/lua-script.ts";
 import { repeat } from "../../shared/repeat.ts";
 import { LEASE_MS } from "../../shared/store/runs/lease.ts";
 import { ifRedisAnswers } from "../../shared/telemetry/health.ts";
@@ -66,7 +67,7 @@ export class WorkflowLease {
   async #send(changes: StateChanges, lifeMs: number, take = false): Promise<boolean> {
     const sentAtMs = performance.now();
     const request = { lease: this.#name, owner: this.owner, fields: encodeFields(changes), lifeMs, take };
-    const isHeld = (await this.#keys.script(LEASE_SCRIPT, [luaJson(request)])) === 1;
+    const isHeld = (await this.#keys.script(LEASE_SCRIPT, [wellFormedJson(request)])) === 1;
     if (isHeld && !this.signal.aborted) {
       clearTimeout(this.#expiry);
       this.#expiry = setTimeout(() => this.abandon(), Math.max(0, sentAtMs + lifeMs - performance.now()));

@@ -1,6 +1,6 @@
 // A workflow's unfinished runs, with their tickets and their shares of the day's money.
-import type { JsonText } from "../../shared/json.ts";
-import { luaJson, luaScript } from "../../shared/redis/lua-script.ts";
+import { type JsonText, wellFormedJson } from "../../shared/json.ts";
+import { luaScript } from "../../shared/redis/lua-script.ts";
 import type { WorkflowKeys } from "./keys.ts";
 import { today } from "./state.ts";
 
@@ -45,13 +45,13 @@ export async function takeTickets(
   run: OpenRun,
   most: number,
 ): Promise<{ rows: JsonText[]; earlierRun?: string; callRows: number[] }> {
-  const values = [owner, run.id, luaJson(run), most];
+  const values = [owner, run.id, wellFormedJson(run), most];
   const [earlierRun, rows, callRows] = await keys.script<[string, JsonText[], number[]]>(TAKE_SCRIPT, values);
   return { rows, earlierRun: earlierRun || undefined, callRows };
 }
 
 export async function openDryRun(keys: WorkflowKeys, run: OpenRun): Promise<void> {
-  await keys.redis.hset(keys.key("runs"), run.id, luaJson(run));
+  await keys.redis.hset(keys.key("runs"), run.id, wellFormedJson(run));
 }
 
 /** The key and row index of each ticket that still waits for this run. */
@@ -67,7 +67,7 @@ export function storeCollected(
   outcomes: TicketOutcome[],
 ): Promise<void> {
   return keys.script(COLLECT_SCRIPT, [
-    luaJson({ ...collected, run: runId, day: today() }),
+    wellFormedJson({ ...collected, run: runId, day: today() }),
     ...outcomes.flat(),
   ]);
 }

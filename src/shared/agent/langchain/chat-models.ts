@@ -12,7 +12,8 @@ import type { Answered } from "../../gateway/gateway.ts";
 import { contextTokensOf } from "../../gateway/prices.ts";
 import { Retries } from "../../gateway/retries.ts";
 import type { Model, WrappedModel } from "../../gateway/routes.ts";
-import { addressOf, langChainClient, loadChatModel, secretsOf } from "../../model/langchain/client.ts";
+import { addressOf, loadChatModel, secretsOf } from "../../model/langchain/chat-models.ts";
+import { langChainClient } from "../../model/langchain/client.ts";
 import { fromLangChain, GATEWAY_TAG, toLangChain, toolSpecOf } from "../../model/langchain/messages.ts";
 import type { Request } from "../../model/message.ts";
 import {

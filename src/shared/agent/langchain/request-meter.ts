@@ -6,9 +6,11 @@ import { billingPause, noAnswerMessage, safeDetail, settingPause } from "../../g
 import { priceOf } from "../../gateway/prices.ts";
 import type { CostReservation, PricedRequest } from "../../gateway/task-budget.ts";
 import type { Result } from "../../model/client.ts";
-import { secretsOf } from "../../model/langchain/client.ts";
+import { errorCodeOf } from "../../model/failure.ts";
+import { secretsOf } from "../../model/langchain/chat-models.ts";
 import { GATEWAY_TAG } from "../../model/langchain/messages.ts";
-import { resultOfThrown, undelivered, usageOf } from "../../model/langchain/results.ts";
+import { resultOfThrown, usageOf } from "../../model/langchain/results.ts";
+import { undelivered } from "../../model/undelivered.ts";
 import type { RedactRules } from "../../redaction/rules.ts";
 import { failed, isOutcome, REQUEUE, type TaskFailure } from "../../tasks/outcome.ts";
 import type { AgentScope } from "./scope.ts";
@@ -100,7 +102,7 @@ export class RequestMeter extends BaseCallbackHandler {
     else if ("setting" in failure && failure.setting) this.scope.end(settingPause(model, detail, "apiKey"));
     else if (error instanceof Error)
       failures.set(error, {
-        code: "code" in failure ? failure.code : "provider_error",
+        code: errorCodeOf(failure),
         message: noAnswerMessage(model, detail),
       });
   }

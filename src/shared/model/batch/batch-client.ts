@@ -1,7 +1,8 @@
 import type { Adapter } from "../adapter.ts";
 import type { Address, Api, ModelSettings } from "../client.ts";
 import { dialectOf, onAnthropicApi } from "../dialects.ts";
-import { ADAPTERS, headersOf, urlOf } from "../http-client.ts";
+import { ADAPTERS } from "../http-client.ts";
+import { headersOf, urlOf } from "../http-endpoint.ts";
 import { LIMIT_FIELDS } from "../request-body.ts";
 import type { Transport } from "../transport.ts";
 import { anthropicBatches } from "./anthropic.ts";

@@ -1,7 +1,8 @@
+import { parseJson } from "../../json.ts";
 import { parseExactly } from "../adapter.ts";
 import { type Dispatcher, type FormData, request } from "undici";
 import { messageOf } from "../../errors.ts";
-import { failureOfError, parseJson } from "../errors.ts";
+import { failureOfError } from "../errors.ts";
 import type { Failure } from "../failure.ts";
 import type { Transport } from "../transport.ts";
 

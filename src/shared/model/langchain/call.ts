@@ -1,17 +1,12 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { type BaseMessage, SystemMessage } from "@langchain/core/messages";
+import { wellFormedJson } from "../../json.ts";
 import { argsObject } from "../adapter.ts";
-import {
-  ANSWER_TOOL,
-  ANSWER_TOOL_DESCRIPTION,
-  type AnswerFormat,
-  answerFormat,
-  type WireSchema,
-} from "../answer-format.ts";
+import { answerFormat, type AnswerFormat, answerTool, choiceWithAnswerTool, type WireSchema } from "../answer-format.ts";
+import { attachmentChars, attachmentsIn, isLinkedPdf } from "../attachments.ts";
 import { cacheRuleOf, type Dialect } from "../dialects.ts";
 import type { Message, Request } from "../message.ts";
 import { type Cacheable, NO_CACHE, planCache, withMarker } from "../prompt-cache.ts";
-import { attachmentChars, wellFormedJson } from "../request-body.ts";
 import { type Limited, withOutputLimit } from "./limited-model.ts";
 import { toLangChain } from "./messages.ts";
 
@@ -133,14 +128,8 @@ export function callOf(model: BaseChatModel, dialect: Dialect, request: Request,
   const specs: object[] = [...(request.tools ?? [])];
   let choice = request.toolChoice;
   if (wire?.via === "tool") {
-    const strict = isOpenAi(model) && { strict: wire.strict };
-    specs.push({
-      name: ANSWER_TOOL,
-      description: ANSWER_TOOL_DESCRIPTION,
-      parameters: wire.schema,
-      ...strict,
-    });
-    choice = choice === "none" ? { name: ANSWER_TOOL } : (choice ?? "required");
+    specs.push({ ...answerTool(wire), ...(isOpenAi(model) && { strict: wire.strict }) });
+    choice = choiceWithAnswerTool(choice);
   }
   const functions = wellFormed(specs).map((spec) => ({ type: "function", function: spec }));
   const tools = [...functions, ...(request.extras?.tools ?? [])];
@@ -169,6 +158,5 @@ export function callOf(model: BaseChatModel, dialect: Dialect, request: Request,
 /** The name of an attachment that LangChain would leave out without a word. */
 export function droppedAttachment(model: BaseChatModel, { messages }: Request): string | undefined {
   if (!isOpenAi(model) || (model as Settings).useResponsesApi) return undefined;
-  const attachments = messages.flatMap((message) => (message.role === "user" && message.attachments) || []);
-  return attachments.find((file) => file.kind === "pdf" && "url" in file)?.name;
+  return attachmentsIn(messages.filter(({ role }) => role === "user")).find(isLinkedPdf)?.name;
 }

@@ -5,12 +5,11 @@ import type { ModelClient, Result, SendOptions } from "../client.ts";
 import { dialectOf, onAnthropicApi } from "../dialects.ts";
 import type { Request } from "../message.ts";
 import { readReply } from "../reply.ts";
+import { undelivered, unsendable } from "../undelivered.ts";
 import { type Call, callOf, droppedAttachment } from "./call.ts";
 import { addressOf } from "./chat-models.ts";
 import { GATEWAY_TAG } from "./messages.ts";
-import { rawReplyOf, resultOfThrown, undelivered, usageOf } from "./results.ts";
-
-export { addressOf, loadChatModel, secretsOf } from "./chat-models.ts";
+import { rawReplyOf, resultOfThrown, usageOf } from "./results.ts";
 
 const ABOUT_SCHEMA = /schema|grammar|format|union|\btool/i;
 
@@ -61,15 +60,16 @@ export function langChainClient(model: BaseChatModel): ModelClient {
         leastOutputLimit: call.leastOutputLimit,
         cacheable: call.cacheable,
         send: async (options) =>
-          dropped ? unsendable(dropped) : withDeadline(options, (signal) => ask(request, call, signal)),
+          dropped ? noLinkedPdf(dropped) : withDeadline(options, (signal) => ask(request, call, signal)),
       };
     },
   };
 }
 
-function unsendable(name: string): Result {
-  const detail = `it can't be given the PDF "${name}" by its URL; attach the file, or set useResponsesApi on the model`;
-  return { delivery: "answered", failure: { scope: "task", code: "provider_error", retry: false, detail } };
+function noLinkedPdf(name: string): Result {
+  return unsendable(
+    `it can't be given the PDF "${name}" by its URL; attach the file, or set useResponsesApi on the model`,
+  );
 }
 
 /** Ends at the timeout or the signal, even if the model takes no notice of either. */

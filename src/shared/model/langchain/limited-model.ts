@@ -1,4 +1,5 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import { getOrInsert } from "../../get-or-insert.ts";
 import { leastLimitFor } from "../request-body.ts";
 
 /** A model and its call options, with the output limit that they come to. */
@@ -26,9 +27,8 @@ const copies = new WeakMap<object, Map<number, Settings>>();
 
 /** Copies are kept, since each may make an HTTP client of its own. */
 function copyWith(model: Settings, maxTokens: number): Settings {
-  if (!copies.has(model)) copies.set(model, new Map());
-  const known = copies.get(model)!;
-  if (!known.has(maxTokens)) {
+  const byLimit = getOrInsert(copies, model, () => new Map());
+  return getOrInsert(byLimit, maxTokens, () => {
     const { completions, responses, fields } = model;
     const changes = {
       maxTokens,
@@ -36,9 +36,8 @@ function copyWith(model: Settings, maxTokens: number): Settings {
       ...(responses && { responses: copyWith(responses, maxTokens) }),
     };
     const rebuilt = fields && { fields: { ...fields, ...changes, maxCompletionTokens: undefined } };
-    known.set(maxTokens, Object.assign(Object.create(model) as Settings, changes, rebuilt));
-  }
-  return known.get(maxTokens)!;
+    return Object.assign(Object.create(model) as Settings, changes, rebuilt);
+  });
 }
 
 /** Leaves the user's own model as it is. */

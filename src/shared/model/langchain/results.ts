@@ -8,6 +8,7 @@ import { failureOfError } from "../errors.ts";
 import type { Failure } from "../failure.ts";
 import type { AssistantMessage } from "../message.ts";
 import type { RawReply } from "../reply.ts";
+import { undelivered } from "../undelivered.ts";
 import { fromLangChain } from "./messages.ts";
 
 /** Each provider's package has its own field for why a reply ended. */
@@ -73,11 +74,6 @@ export function rawReplyOf(message: BaseMessage): RawReply {
     // A call to the answer tool gets no result, so it must not be sent back.
     opaque: calls.some(({ name }) => name === ANSWER_TOOL) ? undefined : opaque,
   };
-}
-
-export function undelivered(delivery: Result["delivery"], detail: string): Result & { failure: Failure } {
-  const code = delivery === "timeout" ? "timeout" : "provider_error";
-  return { delivery, failure: { scope: "unknown", code, retry: true, detail } };
 }
 
 /** What a LangChain model's error says of its request. LangChain may have wrapped the SDK's error in its own. */

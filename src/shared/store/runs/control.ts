@@ -1,9 +1,10 @@
 import type { Budget } from "../../config/schema.ts";
+import { wellFormedJson } from "../../json.ts";
 import type { Pause } from "../../tasks/outcome.ts";
 import { pairsOf } from "../../redis/connection.ts";
 import { CallLog } from "./calls/call-log.ts";
 import { LEASE_MS } from "./lease.ts";
-import { luaJson, luaScript } from "../../redis/lua-script.ts";
+import { luaScript } from "../../redis/lua-script.ts";
 import { meterSkipped } from "./usage/metering.ts";
 import { decodeOpenTasks } from "./tasks/open-tasks.ts";
 import { markFinished, removeFromIndex } from "./run-index.ts";
@@ -16,7 +17,7 @@ const CONTROL_SCRIPT = luaScript(import.meta, "control");
 // What any process may do to a run, owner or not. Each returns the status that the run had before.
 
 function order(run: RunKeys, request: object): Promise<[RunStatus | null, string[]]> {
-  return run.script(CONTROL_SCRIPT, [luaJson(request)]);
+  return run.script(CONTROL_SCRIPT, [wellFormedJson(request)]);
 }
 
 export async function pauseRun(run: RunKeys, pause: Pause): Promise<RunStatus | null> {

@@ -1,9 +1,10 @@
 import { randomInt } from "node:crypto";
 import type { Budget } from "../../config/schema.ts";
+import { wellFormedJson } from "../../json.ts";
 import type { Pause } from "../../tasks/outcome.ts";
 import { pairsOf } from "../../redis/connection.ts";
 import { type Counts, decodeCounts } from "./counts.ts";
-import { luaJson, luaScript } from "../../redis/lua-script.ts";
+import { luaScript } from "../../redis/lua-script.ts";
 import { decodeOpenTasks, encodeRequest, type TaskRef, type TaskRequest } from "./tasks/open-tasks.ts";
 import type { RunKeys } from "./run-keys.ts";
 import { FORMAT } from "./run-spec.ts";
@@ -136,7 +137,7 @@ export class Lease {
       leaseMs,
     };
     const reply = await this.run.script<AdvanceReply>(ADVANCE_SCRIPT, [
-      luaJson(header),
+      wellFormedJson(header),
       ...tasks.flatMap((task) => [task.seq, task.fingerprint, task.role, encodeRequest(task)]),
       ...results.flat(),
       ...entries,

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Budget } from "../../config/schema.ts";
 import { UsageError } from "../../errors.ts";
+import { wellFormedJson } from "../../json.ts";
 import { keyPages } from "../scan.ts";
 import type { Store } from "../store.ts";
 import { LEASE_MS } from "./lease.ts";
-import { luaJson, luaScript } from "../../redis/lua-script.ts";
+import { luaScript } from "../../redis/lua-script.ts";
 import { addToIndex } from "./run-index.ts";
 import { RunKeys, type RunPart } from "./run-keys.ts";
 import { FORMAT, type RunSpec } from "./run-spec.ts";
@@ -97,7 +98,7 @@ export class Staging {
       firstLiveSeq: 0,
       owner,
     };
-    const request = luaJson({ fields, staged: this.#staged, leaseMs: owner ? LEASE_MS : 0 });
+    const request = wellFormedJson({ fields, staged: this.#staged, leaseMs: owner ? LEASE_MS : 0 });
     await this.#renew();
     await addToIndex(this.run, spec.workflow);
     const uid = await this.run.script<string | null>(CREATE_SCRIPT, [request]);

@@ -1,6 +1,6 @@
-import type { JsonText } from "../../../json.ts";
+import { type JsonText, wellFormedJson } from "../../../json.ts";
 import { digest } from "../../../tasks/fingerprint.ts";
-import { luaJson, luaScript } from "../../../redis/lua-script.ts";
+import { luaScript } from "../../../redis/lua-script.ts";
 import type { RunKeys } from "../run-keys.ts";
 
 const WRITE_FILES_SCRIPT = luaScript(import.meta, "write-files");
@@ -44,7 +44,7 @@ export async function writeNow(
   call: string,
   result: string,
 ): Promise<boolean> {
-  return (await run.script<number>(WRITE_FILES_SCRIPT, [luaJson(footprint), call, result])) === 1;
+  return (await run.script<number>(WRITE_FILES_SCRIPT, [wellFormedJson(footprint), call, result])) === 1;
 }
 
 export function readCallResult(run: RunKeys, call: string): Promise<string | null> {

@@ -1,10 +1,10 @@
 import { hash, randomUUID } from "node:crypto";
 import type { ApprovalRule } from "../../../config/approval-rules.ts";
-import type { Json } from "../../../json.ts";
+import { type Json, wellFormedJson } from "../../../json.ts";
 import type { Pause } from "../../../tasks/outcome.ts";
 import { pairsOf } from "../../../redis/connection.ts";
 import type { Counts } from "../counts.ts";
-import { luaJson, luaScript } from "../../../redis/lua-script.ts";
+import { luaScript } from "../../../redis/lua-script.ts";
 import { decodeOpenTasks, type TaskRef } from "./open-tasks.ts";
 import type { RunKeys } from "../run-keys.ts";
 import type { RunStatus } from "../run-state.ts";
@@ -55,7 +55,7 @@ export interface PendingApproval extends ApprovalRule {
 }
 
 function order<Reply>(run: RunKeys, request: object, text = ""): Promise<Reply> {
-  return run.script(APPROVAL_SCRIPT, [luaJson(request), text]);
+  return run.script(APPROVAL_SCRIPT, [wellFormedJson(request), text]);
 }
 
 export function parseApprovalId(id: string): { runId: string; key: string } | undefined {

@@ -1,9 +1,9 @@
 import type { ErrorRecord } from "../../../errors.ts";
 import { gistOf, MOST_GISTS } from "../../../gist.ts";
-import type { JsonText } from "../../../json.ts";
+import { type JsonText, wellFormedJson } from "../../../json.ts";
 import type { Pause, TaskErrorCode } from "../../../tasks/outcome.ts";
 import type { Usage } from "../../../tasks/usage.ts";
-import { luaJson, luaScript } from "../../../redis/lua-script.ts";
+import { luaScript } from "../../../redis/lua-script.ts";
 import { decodeRequest, type TaskRef, type TaskRequest } from "./open-tasks.ts";
 import type { RunKeys } from "../run-keys.ts";
 import { FORMAT } from "../run-spec.ts";
@@ -101,7 +101,7 @@ export async function sendReport(
   const [status, firstLiveSeq, counted] = await run.script<[RunStanding["status"], number, string]>(
     REPORT_SCRIPT,
     [
-      luaJson({ ...reporter, ...report, mostGists: MOST_GISTS }),
+      wellFormedJson({ ...reporter, ...report, mostGists: MOST_GISTS }),
       ...closings.flatMap(({ seq, fingerprint, code = "", outcome, account, footprint = "" }) => [
         seq,
         fingerprint,
