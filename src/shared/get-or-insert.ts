@@ -1,6 +1,6 @@
 /** A map's value for a key, which is made on first use. It works for a `WeakMap` and an `LRUCache` too. */
 export function getOrInsert<Key, Value>(
-  map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  map: { get(key: Key): Value | undefined; set(key: Key, value: NoInfer<Value>): unknown },
   key: NoInfer<Key>,
   make: () => NoInfer<Value>,
 ): Value {

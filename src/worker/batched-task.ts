@@ -1,12 +1,11 @@
 import type { Notes } from "../shared/agent/agent.ts";
 import { Batcher } from "../shared/batcher.ts";
-import { noAnswerMessage } from "../shared/gateway/explain.ts";
+import { taskFailureOf } from "../shared/gateway/explain.ts";
 import type { Answered, ModelCall } from "../shared/gateway/gateway.ts";
 import { OutputLimit } from "../shared/gateway/output-limit.ts";
-import { detailOf } from "../shared/gateway/probe.ts";
 import type { Route } from "../shared/gateway/routes.ts";
+import { getOrInsert } from "../shared/get-or-insert.ts";
 import type { BatchedPost, BatchedRequest, Omissions } from "../shared/model/client.ts";
-import { errorCodeOf } from "../shared/model/failure.ts";
 import {
   type BatchMode,
   goesLive,
@@ -49,8 +48,8 @@ export class BatchedTask {
   /** `undefined` for a task that goes live. */
   static async open(attempt: TaskAttempt): Promise<BatchedTask | undefined> {
     const { client, task } = attempt;
-    if (!batchers.has(client)) batchers.set(client, batchersOf(client));
-    const { mode, replies } = await batchers.get(client)!.reads.add(task.seq);
+    const { reads } = getOrInsert(batchers, client, () => batchersOf(client));
+    const { mode, replies } = await reads.add(task.seq);
     const isLive = mode === "off" ? replies.length === 0 : mode === "on" && goesLive(task);
     return isLive ? undefined : new BatchedTask(attempt, mode, replies);
   }
@@ -81,16 +80,13 @@ export class BatchedTask {
       const result = await prepared.send({ signal: caller.signal, timeoutMs, headers, batch });
       if (batch.unanswered) {
         if (this.#mode === "off") return undefined;
-        const { body, api } = batch.unanswered;
-        const omitted = Object.values(batch.unanswered.omitted).includes(true)
-          ? batch.unanswered.omitted
-          : undefined;
+        const { body, api, omitted } = batch.unanswered;
         const { chargesLimit: _, ...size } = limit.sizeOf(prepared);
         const facts = {
           ...size,
           role: this.#attempt.task.role,
           api,
-          omitted,
+          omitted: omitted.schema || omitted.cache ? omitted : undefined,
           bytes: Buffer.byteLength(body),
         };
         this.#parking = { facts, body };
@@ -100,7 +96,7 @@ export class BatchedTask {
       if (!batch.taken) return undefined;
       if (limit.wasInTheWay(batch.taken.outputLimit, result)) continue;
 
-      const { reply, failure, tokens } = result;
+      const { reply, tokens } = result;
       if (reply?.message.toolCalls?.length && this.#mode === "stopping") {
         this.#parking = { facts: null, body: "" };
         return PARKED;
@@ -110,11 +106,10 @@ export class BatchedTask {
         const { name: model, address } = route;
         caller.trace?.request({ model, address, request, result, usage: batch.taken.usage });
       }
-      if (reply) return { ...reply, tokens };
-      const code = errorCodeOf(failure);
-      const message = noAnswerMessage(route.name, detailOf(failure, route, call));
+      if (result.reply) return { ...result.reply, tokens };
+      const { failure } = result;
       const mayRetry = "retry" in failure ? failure.retry : failure.scope === "quota";
-      const outcome = retries.spend({ code, message, lastReply: result.text }, mayRetry);
+      const outcome = retries.spend(taskFailureOf(result, route, call), mayRetry);
       if (outcome) return outcome;
     }
   }
@@ -152,7 +147,7 @@ class NextReplies implements BatchedPost {
     }
     this.taken = reply;
     this.#notes.batchReplies = (this.#notes.batchReplies ?? 0) + 1;
-    this.#attempt.afterBatchedRequest(this.#model, reply.usage);
+    this.#attempt.countRequest(this.#model, reply.usage);
     return { kind: "answered", status: reply.status, headers: {}, text: JSON.stringify(reply.body) };
   }
 }

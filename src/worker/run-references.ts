@@ -5,6 +5,7 @@ import type { CorpusRef, PinnedExamples } from "../shared/config/references.ts";
 import { type EmbedderParts, embedderOf } from "../shared/embeddings/embedder.ts";
 import { EmbeddingError } from "../shared/embeddings/source.ts";
 import { UsageError } from "../shared/errors.ts";
+import { getOrInsert } from "../shared/get-or-insert.ts";
 import type { JsonObject } from "../shared/json.ts";
 import { LIMITS } from "../shared/limits.ts";
 import { type Example, loadCorpus, type Passage } from "../shared/references/corpus.ts";
@@ -43,8 +44,7 @@ export function referencesOf(
 ): Promise<References | AttemptOutcome> {
   const { client } = attempt;
   const { run, spec } = client;
-  if (!byClient.has(client))
-    byClient.set(client, new RunReferences({ run, spec, gateway, directory, canRequeue: true }));
+  const parts = { run, spec, gateway, directory, canRequeue: true };
 
   async function orOutcome<T>(work: Promise<T>, hasEmbedded = true): Promise<T | AttemptOutcome> {
     try {
@@ -58,7 +58,11 @@ export function referencesOf(
       return error.outcome;
     }
   }
-  const opening = byClient.get(client)!.open(attempt, request, orOutcome);
+  const opening = getOrInsert(byClient, client, () => new RunReferences(parts)).open(
+    attempt,
+    request,
+    orOutcome,
+  );
   return attempt.waitFor(orOutcome(opening, attempt.pinned.examples !== undefined));
 }
 
@@ -101,12 +105,10 @@ class RunReferences {
       request.row === undefined ? [] : readInput(run, request.row, 1),
     ]);
     const index = await this.#index(attempt, pinned, examples, searchTextOf);
-    if (!this.#choosers.has(pinned))
-      this.#choosers.set(pinned, {
-        chooser: new ExampleChooser(pinned, examples, index),
-        checked: new Set(),
-      });
-    const { chooser, checked } = this.#choosers.get(pinned)!;
+    const { chooser, checked } = getOrInsert(this.#choosers, pinned, () => ({
+      chooser: new ExampleChooser(pinned, examples, index),
+      checked: new Set<string>(),
+    }));
 
     const schema = request.schema ?? attempt.pinned.responseSchema;
     if (schema !== undefined && checked.size < SCHEMAS_CHECKED && !checked.has(schema)) {
@@ -147,33 +149,30 @@ class RunReferences {
     textOf: (item: Item) => string,
   ): Promise<SearchIndex> {
     const key = `${ref.digest} ${this.#parts.spec.embeddings?.id}`;
-    const built = indexes.get(key);
-    if (built) return built;
-    if (!this.#building.has(key)) {
-      const embedder = embedderOf(this.#parts, "shared");
-      if (embedder)
-        attempt.waiting(
-          `Indexing ${items.length} texts for the role "${attempt.pinned.name}". Only new ones are embedded.`,
-        );
-      const building = SearchIndex.build(items.values().map(textOf), { embedder }).then(
-        (index) => {
-          indexes.set(key, index, { size: ref.pages });
-          return index;
-        },
-        (error: unknown) => {
-          // Every task would fail alike, so the run pauses.
-          throw isRefusal(error)
-            ? new UsageError(
-                `The examples or knowledge of the role "${attempt.pinned.name}" can't be embedded. ${error.message}`,
-              )
-            : error;
-        },
-      );
-      this.#building.set(
-        key,
-        building.finally(() => this.#building.delete(key)),
+    const build = async (): Promise<SearchIndex> => {
+      const index = await this.#build(attempt, items.values().map(textOf), items.length);
+      indexes.set(key, index, { size: ref.pages });
+      return index;
+    };
+    return (
+      indexes.get(key) ??
+      getOrInsert(this.#building, key, () => build().finally(() => this.#building.delete(key)))
+    );
+  }
+
+  async #build(attempt: TaskAttempt, texts: Iterable<string>, count: number): Promise<SearchIndex> {
+    const role = attempt.pinned.name;
+    const embedder = embedderOf(this.#parts, "shared");
+    if (embedder)
+      attempt.waiting(`Indexing ${count} texts for the role "${role}". Only new ones are embedded.`);
+    try {
+      return await SearchIndex.build(texts, { embedder });
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      // Every task would fail alike, so the run pauses.
+      throw new UsageError(
+        `The examples or knowledge of the role "${role}" can't be embedded. ${error.message}`,
       );
     }
-    return this.#building.get(key)!;
   }
 }

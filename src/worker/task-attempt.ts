@@ -23,15 +23,27 @@ import type { TaskStore } from "./subagent/job.ts";
 
 const MAX_STEPS_KEPT = 200;
 
+/** What earlier attempts have used. */
+type StoredProgress = [
+  durationMs: number,
+  requests: number,
+  usage: Usage,
+  steps: Step[],
+  model?: string,
+  sources?: string[],
+  traceTimes?: TraceTimes,
+];
+
 function splitFirstLine(text: string): [string, string] {
   const lineEnd = text.indexOf("\n");
   return [text.slice(0, lineEnd), text.slice(lineEnd + 1)];
 }
 
 /**
- * One worker's try at one task: what it has used, and whether it should go on. A checkpoint's first line is that
- * account, and the rest is the subagent's. Each of a checkpoint's parts likewise starts with a line of the account's
- * steps, which the account then leaves out.
+ * One worker's try at one task: what it has used, and whether it should go on.
+ *
+ * A checkpoint's first line is its `StoredProgress`, and the rest is the subagent's. Each of a checkpoint's parts starts
+ * with a line of the steps since the part before, so that those too are written once.
  */
 export class TaskAttempt implements Caller, TaskStore {
   readonly canRequeue = true;
@@ -70,20 +82,16 @@ export class TaskAttempt implements Caller, TaskStore {
     this.source = { role: task.role, simulated: client.spec.simulated };
     if (stored === undefined) return;
     const [latest, ...parts] = stored.map(splitFirstLine);
-    const account = JSON.parse(latest![0]) as [
-      number,
-      number,
-      Usage,
-      Step[],
-      string?,
-      string[]?,
-      TraceTimes?,
-    ];
-    [this.#earlierMs, this.#requests, , , this.#model, , this.#traceTimes] = account;
-    Object.assign(this.#usage, account[2]);
-    this.sources = new Set(account[5]);
+    const progress = JSON.parse(latest![0]) as StoredProgress;
+    const [durationMs, requests, usage, latestSteps, model, sources, traceTimes] = progress;
+    this.#earlierMs = durationMs;
+    this.#requests = requests;
+    Object.assign(this.#usage, usage);
+    this.#model = model;
+    this.sources = new Set(sources);
+    this.#traceTimes = traceTimes;
     const earlierSteps = parts.flatMap(([steps]) => JSON.parse(steps) as Step[]);
-    this.#steps = [...earlierSteps, ...account[3]];
+    this.#steps = [...earlierSteps, ...latestSteps];
     this.#stepsInParts = earlierSteps.length;
     this.#partCount = parts.length;
     this.checkpoint = latest![1];
@@ -131,17 +139,15 @@ export class TaskAttempt implements Caller, TaskStore {
   }
 
   afterRequest(report: RequestReport): void {
-    this.#requests++;
+    const { model, usage } = report;
     this.#requestsInFlight--;
+    this.countRequest(model, usage);
     this.client.run.store.tally.recordRequest(this.source, report);
-    if (!report.usage) return;
-    this.#model = report.model;
-    addUsage(this.#usage, report.usage);
-    this.#reportLater({ paid: { role: this.task.role, usage: report.usage } });
+    if (usage) this.#reportLater({ paid: { role: this.task.role, usage } });
   }
 
-  /** For a reply from a batch, which the run has counted already. */
-  afterBatchedRequest(model: string, usage: Usage | undefined): void {
+  /** For the task's own account alone, which is enough for a reply from a batch: the run has counted that. */
+  countRequest(model: string, usage: Usage | undefined): void {
     this.#requests++;
     if (!usage) return;
     this.#model = model;
@@ -192,16 +198,16 @@ export class TaskAttempt implements Caller, TaskStore {
       this.#partCount++;
       this.#stepsInParts = this.#steps.length;
     }
-    const account = [
+    const progress: StoredProgress = [
       Math.round(this.durationMs),
       this.#requests,
       this.#usage,
       part ? [] : steps,
       this.#model,
       [...this.sources],
-      ...(this.trace ? [this.trace.times()] : []),
     ];
-    const text = `${JSON.stringify(account)}\n${subagentText}`;
+    if (this.trace) progress.push(this.trace.times());
+    const text = `${JSON.stringify(progress)}\n${subagentText}`;
     if (await this.client.saveCheckpoint({ ...this.task, text, partsBefore, part })) return;
     this.client.listeners.delete(this);
     this.isWanted = false;

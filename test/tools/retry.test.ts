@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { AIMessage } from "@langchain/core/messages";
 import { MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
@@ -98,6 +99,34 @@ test("a runnable's calls aren't made again, whether a node or its agent makes th
   expect(second).toMatchObject({ result: first.result, tasks: { reused: 0 } });
   expect(new Set(sent.map(({ key }) => key)).size).toBe(3);
   expect(sent).toHaveLength(3);
+});
+
+test("a runnable's calls aren't made again when their tool is from another copy of @langchain/core", async () => {
+  const { open, send, provider } = await shop();
+  const sent: string[] = [];
+  // The CommonJS build is a copy of its own.
+  const { tool } = createRequire(import.meta.url)("@langchain/core/tools");
+  const foreign = tool(({ to }) => `message ${sent.push(to)}`, { name: "send", schema: send.schema });
+  const script = `await task({ description: "bob", subagentType: "clerk" })`;
+  const role = (runnable, version: string) => open({ runnable, tools: undefined, version });
+
+  const hidden = new StateGraph(MessagesAnnotation)
+    .addNode("work", async () => ({ messages: [new AIMessage(await foreign.invoke({ to: "ann" }))] }))
+    .addEdge(START, "work")
+    .compile();
+  const first = await runScript(await role(hidden, "1"), script);
+  expect(first.result).toBe("message 1");
+  const refused = await retried(await role(hidden, "2"), first.id);
+  expect(refused.error.message).toMatch(/send has succeeded before.*another copy of @langchain\/core/);
+
+  // An agent lists its tools, which leads to their copy.
+  const configuration = { baseURL: provider.baseUrl };
+  const model = new ChatOpenAI({ model: "m", apiKey: "k", configuration, useResponsesApi: false });
+  const agent = createAgent({ model, tools: [foreign] });
+  const second = await runScript(await role(agent, "3"), script);
+  expect((await retried(await role(agent, "4"), second.id)).result).toBe("message 2");
+  expect((await retried(await role(hidden, "5"), first.id)).result).toBe("message 1");
+  expect(sent).toEqual(["ann", "bob"]);
 });
 
 test("a failed task's finished calls aren't made again, and its other calls are", async () => {

@@ -2,10 +2,11 @@ import { clip } from "../clip.ts";
 import type { ApprovalRules } from "../config/approval-rules.ts";
 import type { PinnedRole } from "../config/roles.ts";
 import type { Caller } from "../gateway/caller.ts";
-import type { Gateway, ModelCall } from "../gateway/gateway.ts";
-import type { RetryState } from "../gateway/retries.ts";
+import type { Answered, Gateway, ModelCall } from "../gateway/gateway.ts";
+import { Retries, type RetryState } from "../gateway/retries.ts";
+import type { Model } from "../gateway/routes.ts";
 import type { JsonText } from "../json.ts";
-import type { Attachment, Message } from "../model/message.ts";
+import type { Attachment, Message, Request } from "../model/message.ts";
 import type { PlaceholderEntry, Redaction } from "../redaction/rules.ts";
 import type { CallRequest, RecordedCall } from "../store/runs/calls/call-log.ts";
 import type { ApprovalState, GuardedCall } from "../store/runs/tasks/approvals.ts";
@@ -70,6 +71,20 @@ const STEP_TEXT_CHARS = 4000;
 
 export function redactionOf({ redact, notes }: Agent): Redaction | undefined {
   return redact && { rules: redact, notes };
+}
+
+/** Sends a request within the agent's limits. Without `retries`, it has attempts of its own. */
+export function askModel(
+  agent: Agent,
+  model: Model,
+  request: Request,
+  options: Partial<Pick<ModelCall, "retries" | "failsFast" | "batch">> = {},
+): Promise<Answered | AttemptOutcome> {
+  const { gateway, caller, headers } = agent;
+  const { attempts, timeoutMs } = agent.limits;
+  const { retries = new Retries(attempts, caller), failsFast, batch } = options;
+  const redaction = redactionOf(agent);
+  return gateway.send({ model, request, redaction, headers, timeoutMs, caller, retries, failsFast, batch });
 }
 
 export function stepsTaken({ notes: { steps }, durable }: Agent): number {

@@ -6,7 +6,7 @@ import type { Model } from "../gateway/routes.ts";
 import type { Message, Reply, Request } from "../model/message.ts";
 import { argsObject } from "../model/adapter.ts";
 import { type AttemptOutcome, failureOf, isOutcome, type TaskFailure } from "../tasks/outcome.ts";
-import { type Agent, countStep, redactionOf, stepLimit, stepsTaken } from "./agent.ts";
+import { type Agent, askModel, countStep, stepLimit, stepsTaken } from "./agent.ts";
 import { charsOf, type Entry, shownHistory } from "./history.ts";
 import { summarise, summariseIfFull } from "./summarise.ts";
 
@@ -36,7 +36,7 @@ export async function takeStep(agent: Agent, question: Question): Promise<Answer
 }
 
 async function askUntilValid(agent: Agent, question: Question): Promise<Answered | AttemptOutcome> {
-  const { gateway, caller, headers, limits, notes, schema } = agent;
+  const { caller, limits, notes, schema, batch } = agent;
   const { model, history, tools, toolChoice, extras, failsFast } = question;
   const summarised = history.length > 1 && (await summariseIfFull(agent, model, history));
   if (typeof summarised === "object") return summarised;
@@ -51,17 +51,7 @@ async function askUntilValid(agent: Agent, question: Question): Promise<Answered
       ...(state.repair ?? []),
     ];
     const request = { messages, tools, toolChoice, extras, schema, repairsAnswer: state.repairsAnswer };
-    const reply = await gateway.send({
-      model,
-      request,
-      redaction: redactionOf(agent),
-      headers,
-      timeoutMs: limits.timeoutMs,
-      caller,
-      retries,
-      failsFast,
-      batch: agent.batch,
-    });
+    const reply = await askModel(agent, model, request, { retries, failsFast, batch });
     if (isOutcome(reply)) {
       const shortened =
         failureOf(reply)?.code === "context_length" &&

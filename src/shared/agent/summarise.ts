@@ -1,9 +1,8 @@
 import { clip } from "../clip.ts";
-import { Retries } from "../gateway/retries.ts";
 import type { Model } from "../gateway/routes.ts";
 import type { Message } from "../model/message.ts";
 import { type AttemptOutcome, failureOf, isOutcome } from "../tasks/outcome.ts";
-import { type Agent, redactionOf } from "./agent.ts";
+import { type Agent, askModel } from "./agent.ts";
 import {
   CHARS_PER_TOKEN,
   countToSummarise,
@@ -54,7 +53,7 @@ export async function summarise(
   history: Entry[],
   maxPartChars: number,
 ): Promise<AttemptOutcome | boolean> {
-  const { gateway, caller, headers, limits, notes } = agent;
+  const { notes } = agent;
   const covered = coveredCount(history, notes.summary);
   const uncovered = history.slice(covered);
   const taken = uncovered.slice(0, countToSummarise(uncovered));
@@ -69,16 +68,7 @@ export async function summarise(
       INSTRUCTIONS,
       { role: "user", text: `${earlier}The transcript:\n${part.join("\n\n")}` },
     ];
-    const retries = new Retries(limits.attempts, caller);
-    const reply = await gateway.send({
-      model,
-      request: { messages },
-      redaction: redactionOf(agent),
-      headers,
-      timeoutMs: limits.timeoutMs,
-      caller,
-      retries,
-    });
+    const reply = await askModel(agent, model, { messages });
     const failure = failureOf(reply);
     if (failure?.code === "context_length" && partChars > MIN_PART_CHARS) {
       partChars = Math.floor(partChars / 2);

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { getOrInsert } from "../get-or-insert.ts";
 import type { Result } from "../model/client.ts";
 import type { CacheMarks } from "../model/message.ts";
 import type { Cacheable } from "../model/prompt-cache.ts";
@@ -43,8 +44,11 @@ export class CachePlanner {
   readonly #prefixes = new LRUCache<string, Prefix>({ max: 1000 });
 
   async admit({ key, lifeMs, hasPrefix, step }: Cacheable, caller: Caller): Promise<CacheTicket> {
-    const prefix = this.#prefixes.get(key) ?? { askedAt: -Infinity, cachedAt: -Infinity, steps: [] };
-    this.#prefixes.set(key, prefix);
+    const prefix = getOrInsert(this.#prefixes, key, () => ({
+      askedAt: -Infinity,
+      cachedAt: -Infinity,
+      steps: [],
+    }));
     const isRecent = (time: number): boolean => performance.now() - time < lifeMs;
     const isRepeated = isRecent(prefix.askedAt);
     prefix.askedAt = performance.now();

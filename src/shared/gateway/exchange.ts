@@ -119,9 +119,8 @@ export function account(
   reservation?: CostReservation,
 ): Usage | undefined {
   const report = reportOf(model, result, inputChars, price);
-  const isKept = reservation && hasUnknownCost(result);
-  const usage = isKept ? usageOfReply(reservation.tokens, price, { estimated: true }) : report.usage;
-  caller.afterRequest({ ...report, usage });
+  const kept = reservation && hasUnknownCost(result) ? reservation.tokens : undefined;
+  caller.afterRequest(kept ? { ...report, usage: usageOfReply(kept, price, { estimated: true }) } : report);
   return report.usage;
 }
 

@@ -1,6 +1,9 @@
 import { clip } from "../clip.ts";
 import { type Endpoint, ENV_ENDPOINT } from "../config/roles.ts";
-import { type AttemptOutcome, configPause, type PauseOutcome } from "../tasks/outcome.ts";
+import { errorCodeOf, type Failure } from "../model/failure.ts";
+import { type AttemptOutcome, configPause, type PauseOutcome, type TaskFailure } from "../tasks/outcome.ts";
+import type { Sending } from "./exchange.ts";
+import type { Route } from "./routes.ts";
 
 const DETAIL_CHARS = 600;
 /** Anything shorter is no secret, and hiding it would garble the message. */
@@ -29,6 +32,27 @@ export function safeDetail(detail: string, secrets: string[]): string {
   return clip(hideSecrets(detail, secrets), DETAIL_CHARS)
     .replaceAll(STARRED_KEY, "[hidden]")
     .replaceAll(/[\s\p{Cc}]+/gu, " ");
+}
+
+function secretsIn(route: Route, { headers }: Sending): string[] {
+  return [...route.secrets, ...Object.values(headers)];
+}
+
+export function detailOf(failure: Failure, route: Route, sending: Sending): string {
+  return safeDetail(failure.detail, secretsIn(route, sending));
+}
+
+/** A failed request as its task would fail with it. `text` is what the model wrote, if anything. */
+export function taskFailureOf(
+  { failure, text }: { failure: Failure; text?: string },
+  route: Route,
+  sending: Sending,
+): TaskFailure {
+  return {
+    code: errorCodeOf(failure),
+    message: noAnswerMessage(route.name, detailOf(failure, route, sending)),
+    lastReply: text && hideSecrets(text, secretsIn(route, sending)),
+  };
 }
 
 /** A model's setting, as the user would look for it. A LangChain model has no endpoint. */

@@ -1,20 +1,19 @@
 import type { Endpoint } from "../config/roles.ts";
-import type { Failure } from "../model/failure.ts";
 import type { Reply, Tokens } from "../model/message.ts";
 import type { Redaction } from "../redaction/rules.ts";
 import type { Outage } from "../store/fleet/members.ts";
 import type { Permits } from "../store/fleet/role-rate.ts";
 import type { Store } from "../store/store.ts";
 import { type AttemptOutcome, configPause, isOutcome, REQUEUE } from "../tasks/outcome.ts";
+import { afterFailure } from "./after-failure.ts";
 import { bestRoute, candidates, isRejected, isUp, takePermits, noteAnswerer } from "./balance.ts";
 import type { Caller } from "./caller.ts";
-import { type Exchange, exchange, type Sending } from "./exchange.ts";
-import { hideSecrets, noAnswerMessage, outageMessage } from "./explain.ts";
+import { exchange, type Sending } from "./exchange.ts";
 import { contextTokensOf } from "./prices.ts";
-import { detailOf, ENDPOINT_SETTINGS, probe, reject } from "./probe.ts";
+import { ENDPOINT_SETTINGS, probe, reject } from "./probe.ts";
 import type { Retries } from "./retries.ts";
 import { type Model, type Route, Routes } from "./routes.ts";
-import { backoffMs, LONG_WAIT_MS, MAX_WAIT_MS, NOTABLE_WAIT_MS, wait } from "./waits.ts";
+import { wait } from "./waits.ts";
 
 export interface ModelCall extends Sending {
   model: Model;
@@ -32,8 +31,6 @@ export interface Answered extends Reply {
   tokens: Tokens | undefined;
 }
 
-/** A request that meets more outages than this may be their cause, and starts to spend attempts. */
-const FREE_OUTAGES = 8;
 const OUTAGE_POLL_MS = 50;
 
 /** Carries the requests of every model: it alone chooses an endpoint, admits, retries and counts usage. */
@@ -109,14 +106,16 @@ export class Gateway {
         `Model "${model.name}" can't be used: this config has no endpoint for it.`,
         "baseUrl",
       );
-    const route = bestRoute(routes);
     const due = routes.find(({ deployment }) => deployment.health.isProbeDue);
     if (due) {
       const sending = this.#sendingTo(due, call);
       return due.deployment.health.check(performance.now(), caller.signal, () => probe(due, sending, caller));
     }
-    if (!route) noteAnswerer(routes, undefined);
-    if (!route) return this.#awaitRecovery(routes[0]!, call);
+    const route = bestRoute(routes);
+    if (!route) {
+      noteAnswerer(routes, undefined);
+      return this.#awaitRecovery(routes[0]!, call);
+    }
 
     const isFallback = model.kind === "gateway" && route.endpoint!.key !== model.endpoint;
     if (isFallback)
@@ -127,9 +126,11 @@ export class Gateway {
     const sent = await exchange(route, sending, caller);
     if (!sent || isOutcome(sent)) return sent;
     const { reply, failure, tokens } = sent.result;
-    if (reply) noteAnswerer(routes, route.name);
-    if (reply && isFallback) caller.usedFallback?.();
-    if (reply) return { ...reply, tokens };
+    if (reply) {
+      noteAnswerer(routes, route.name);
+      if (isFallback) caller.usedFallback?.();
+      return { tokens, ...reply };
+    }
     if (failure.scope === "billing" || failure.scope === "config") return reject(failure, route, sending);
     return afterFailure(failure, sent, route, { ...call, ...sending }, tries, startedAt);
   }
@@ -164,53 +165,4 @@ export class Gateway {
     this.#store?.notify(`${outcome.pause.message} Work goes on without that endpoint.`);
     return true;
   }
-}
-
-/** Waits as the failure asks, finds out whose it is, and spends an attempt if it is the task's own. */
-async function afterFailure(
-  failure: Extract<Failure, { scope: "quota" | "task" | "unknown" }>,
-  { result, sentAt, wasQueued }: Exchange,
-  route: Route,
-  call: ModelCall,
-  tries: number,
-  startedAt: number,
-): Promise<AttemptOutcome | undefined> {
-  const { caller, retries } = call;
-  const { health, rateLimiter } = route.deployment;
-  const failedAt = performance.now();
-  const detail = detailOf(failure, route, call);
-  const advisedMs = Math.min(failure.retryAfterMs ?? 0, MAX_WAIT_MS);
-  const delayMs = advisedMs + backoffMs(advisedMs ? 1 : tries);
-  if (wasQueued) return undefined;
-  // The limiter now holds back every request for that long.
-  if (failure.scope === "quota" && failure.limit !== "capacity" && rateLimiter && advisedMs > LONG_WAIT_MS)
-    return undefined;
-
-  const mayBeOutage = failure.scope !== "task" && !call.failsFast;
-  if (mayBeOutage && delayMs > LONG_WAIT_MS && health.upAt < startedAt && !health.outage)
-    health.markDown(outageMessage(route.name, detail), delayMs);
-  if (failure.scope === "task" ? failure.retry : !health.outage) {
-    // Waiting first lets other requests show whether the model works, which saves a probe.
-    caller.waiting(
-      delayMs > NOTABLE_WAIT_MS ? `Waiting to try model "${route.name}" again (${detail}).` : undefined,
-    );
-    await wait(delayMs, caller.signal);
-  }
-  if (failure.scope === "quota") return undefined;
-
-  const neverSpoke = result.delivery === "timeout" && !health.hasAnswered && !route.hasAlternative;
-  if (mayBeOutage && !neverSpoke) {
-    const ask = (): Promise<AttemptOutcome | undefined> => probe(route, call, caller, failure);
-    const outcome = health.outage ? undefined : await health.check(failedAt, caller.signal, ask);
-    if (outcome) return outcome;
-    if ((health.outage || health.downAt >= sentAt) && ++retries.state.outages <= FREE_OUTAGES)
-      return undefined;
-  }
-  if (caller.signal.aborted) return REQUEUE;
-  const text = result.failure && result.text;
-  const lastReply = text && hideSecrets(text, [...route.secrets, ...Object.values(call.headers)]);
-  return retries.spend(
-    { code: failure.code, message: noAnswerMessage(route.name, detail), lastReply },
-    failure.retry,
-  );
 }

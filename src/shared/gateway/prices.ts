@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ModelPrice, PriceCalculation, PriceContext, PriceOptions } from "@pydantic/genai-prices";
 import { LRUCache } from "lru-cache";
+import { getOrInsert } from "../get-or-insert.ts";
 import type { Address } from "../model/client.ts";
 import { dialectOf } from "../model/dialects.ts";
 import { providerOf } from "../model/langchain/chat-models.ts";
@@ -106,9 +107,7 @@ async function listingOf(name: string, address: Where | undefined): Promise<List
     return mayBeProxy ? undefined : "local";
   }
   const key = JSON.stringify([name, address?.baseUrl, address?.provider]);
-  const listing = listings.get(key) ?? lookUp(name, address);
-  if (!listings.has(key)) listings.set(key, listing);
-  return listing;
+  return getOrInsert(listings, key, () => lookUp(name, address));
 }
 
 /** The config's price, or else the table's. Without an address, `name` may be LangChain's `provider:name`. */

@@ -3,9 +3,9 @@ import type { Request } from "../model/message.ts";
 import { type AttemptOutcome, isOutcome } from "../tasks/outcome.ts";
 import type { Caller } from "./caller.ts";
 import { exchange, type Sending } from "./exchange.ts";
-import { billingPause, outageMessage, safeDetail, settingPause } from "./explain.ts";
+import { billingPause, detailOf, outageMessage, settingPause } from "./explain.ts";
 import type { Route } from "./routes.ts";
-import { MAX_WAIT_MS } from "./waits.ts";
+import { advisedWaitMs } from "./waits.ts";
 
 export const PROBE: Request = { messages: [{ role: "user", text: "Reply with OK." }], maxOutputTokens: 16 };
 
@@ -17,10 +17,6 @@ export const ENDPOINT_SETTINGS = new Set(["apiKey", "baseUrl", "name"]);
 
 /** Errors differ in their ids and amounts. */
 const gist = ({ detail }: Failure): string => detail.replaceAll(/\S*\d\S*/g, "");
-
-export function detailOf(failure: Failure, route: Route, { headers }: Sending): string {
-  return safeDetail(failure.detail, [...route.secrets, ...Object.values(headers)]);
-}
 
 /** The pause for a failure that waiting can't fix. Where the endpoint is to blame, other requests are spared it. */
 export function reject(failure: Failure, route: Route, sending: Sending): AttemptOutcome {
@@ -61,7 +57,7 @@ export async function probe(
   if (neverAModel && !route.hasFallback)
     return reject({ ...failure, scope: "config", setting: "baseUrl" }, route, sending);
   const message = outageMessage(route.name, detailOf(failure, route, sending));
-  health.markDown(message, Math.min(failure.retryAfterMs ?? 0, MAX_WAIT_MS));
+  health.markDown(message, advisedWaitMs(failure));
   return undefined;
 }
 

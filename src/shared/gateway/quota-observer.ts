@@ -1,6 +1,6 @@
 import type { Result } from "../model/client.ts";
 import type { PerMinute, QuotaObservations } from "../store/fleet/quotas.ts";
-import { MAX_WAIT_MS } from "./waits.ts";
+import { advisedWaitMs } from "./waits.ts";
 
 /** A shorter `Retry-After` holds back only the refused request, since slowing down serves the rest better. */
 const HOLD_FLEET_ABOVE_MS = 1000;
@@ -46,7 +46,7 @@ export class QuotaObserver {
     if (usedTokens !== undefined && !seen.answered) seen.answered = this.urgent = true;
     if (failure?.scope !== "quota" || failure.limit === "concurrency" || failure.limit === "capacity") return;
 
-    const advisedMs = Math.min(failure.retryAfterMs ?? 0, MAX_WAIT_MS);
+    const advisedMs = advisedWaitMs(failure);
     if (advisedMs > HOLD_FLEET_ABOVE_MS) seen.holdMs = Math.max(seen.holdMs, advisedMs);
     seen.refused++;
     seen.refusedFor = failure.limit;

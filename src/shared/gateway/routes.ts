@@ -1,5 +1,6 @@
 import type { ConfiguredModel, Endpoint } from "../config/roles.ts";
 import { SIMULATOR } from "../config/simulated.ts";
+import { getOrInsert } from "../get-or-insert.ts";
 import type { Address, ModelClient } from "../model/client.ts";
 import { chargedTokens, dialectOf } from "../model/dialects.ts";
 import { embeddingsClient } from "../model/embeddings.ts";
@@ -83,14 +84,11 @@ export class Routes {
 
   /** One for each of the model's endpoints that this process's config has. */
   of(model: Model): Route[] {
-    let routes = this.#routes.get(model);
-    if (routes) return routes;
-    routes =
+    return getOrInsert(this.#routes, model, () =>
       model.kind === "wrapped"
         ? [this.#wrapped(model)]
-        : (this.#endpoints.get(model.endpoint) ?? []).map((endpoint) => this.#http(model, endpoint));
-    this.#routes.set(model, routes);
-    return routes;
+        : (this.#endpoints.get(model.endpoint) ?? []).map((endpoint) => this.#http(model, endpoint)),
+    );
   }
 
   /** The models that are down, among those that were in use lately. */
@@ -114,11 +112,10 @@ export class Routes {
 
   #http(model: ConfiguredModel, endpoint: Endpoint): Route {
     const key = `${endpoint.id} ${model.api} ${model.name}`;
-    if (!this.#deployments.has(key)) this.#deployments.set(key, this.#deployment(model.name, endpoint));
     return {
       name: model.name,
       client: (model.embeds ? embeddingsClient : httpClient)(model, endpoint, this.#transport),
-      deployment: this.#deployments.get(key)!,
+      deployment: getOrInsert(this.#deployments, key, () => this.#deployment(model.name, endpoint)),
       endpoint,
       address: endpoint,
       secrets: secretsOf(endpoint),
@@ -147,19 +144,11 @@ export class Routes {
     const concurrency =
       dialect.hosting === "hosted" ? undefined : new ConcurrencyLimit(dialect.hosting === "local");
     const chargesLimit = chargedTokens(dialect, { input: 0, cachedInput: 0, output: 0 }, 1) > 0;
-    return {
-      health,
-      rateLimiter,
-      concurrency,
-      cache: new CachePlanner(),
-      chargesLimit,
-      load: 0,
-    };
+    return { health, rateLimiter, concurrency, cache: new CachePlanner(), chargesLimit, load: 0 };
   }
 
   #limiter(quota: Quota): RateLimiter | undefined {
-    const id = quotaIdOf(quota);
-    if (this.#store && !this.#limiters.has(id)) this.#limiters.set(id, new RateLimiter(this.#store, quota));
-    return this.#limiters.get(id);
+    const store = this.#store;
+    return store && getOrInsert(this.#limiters, quotaIdOf(quota), () => new RateLimiter(store, quota));
   }
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { getOrInsert } from "../get-or-insert.ts";
 import { type CostEstimate, reserveCost } from "../store/runs/usage/reservations.ts";
 import type { RunKeys } from "../store/runs/run-keys.ts";
 import { type AttemptOutcome, GIVE_WAY, REQUEUE } from "../tasks/outcome.ts";
@@ -70,8 +71,7 @@ export class RunBudget {
   }
 
   costsOf(role: string): RoleCosts {
-    if (!this.#costs.has(role)) this.#costs.set(role, { estimator: new TokenEstimator(), mostTaskUsd: 0 });
-    return this.#costs.get(role)!;
+    return getOrInsert(this.#costs, role, () => ({ estimator: new TokenEstimator(), mostTaskUsd: 0 }));
   }
 
   /** Tasks that have begun are served first. A new one spends a long wait in its queue, if it can. */

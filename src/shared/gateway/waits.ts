@@ -5,9 +5,13 @@ export const NOTABLE_WAIT_MS = 5000;
 /** A task spends a longer wait in its queue, which leaves its slot to other work. */
 export const LONG_WAIT_MS = 2000;
 /** However long a provider asks us to wait, we try again after this, in case its limit has been raised. */
-export const MAX_WAIT_MS = 15 * 60_000;
+const MAX_WAIT_MS = 15 * 60_000;
 const FIRST_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 10_000;
+
+export function advisedWaitMs({ retryAfterMs = 0 }: { retryAfterMs?: number }): number {
+  return Math.min(retryAfterMs, MAX_WAIT_MS);
+}
 
 /** Doubles with each failure, and is spread at random over the upper half. */
 export function backoffMs(failures: number): number {

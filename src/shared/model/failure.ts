@@ -6,11 +6,12 @@ export type Failure = {
   detail: string;
   /** How long the provider asks us to wait, in a header or in the body. */
   retryAfterMs?: number;
-} & (
-    /**
-     * `concurrency`: the server has no room for so many at once, however slowly they come.
-     * `capacity`: the provider has none to spare for now, whatever our pace, as on its flex tier.
-     */
+} &
+  /**
+   * `concurrency`: the server has no room for so many at once, however slowly they come.
+   * `capacity`: the provider has none to spare for now, whatever our pace, as on its flex tier.
+   */
+  (
     | { scope: "quota"; limit: "requests" | "tokens" | "concurrency" | "capacity" }
     | { scope: "billing" }
     /** `setting` is the model's setting to look at. */

@@ -46,8 +46,7 @@ function openAiApiFor(
 ): Api {
   const sendsTools = Boolean(tools?.length) || structuredOutput === "tool";
   // OpenAI's Chat Completions takes a PDF only as bytes.
-  const linksPdf =
-    dialect.name === "openai" && attachmentsIn(messages).some(isLinkedPdf);
+  const linksPdf = dialect.name === "openai" && attachmentsIn(messages).some(isLinkedPdf);
   return linksPdf || RESPONSES_ONLY.test(name) || (sendsTools && TOOLS_NEED_RESPONSES.test(name))
     ? "responses"
     : "chat";

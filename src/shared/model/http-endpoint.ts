@@ -23,7 +23,9 @@ export function httpEndpoint(
   const apiKey = address.apiKey?.trim();
   const usual = headersOf(apiKey, adapter, dialect, address.headers);
   const headersWith: HttpEndpoint["headersWith"] = (more) =>
-    Object.keys(more).length > 0 ? headersOf(apiKey, adapter, dialect, { ...address.headers, ...more }) : usual;
+    Object.keys(more).length > 0
+      ? headersOf(apiKey, adapter, dialect, { ...address.headers, ...more })
+      : usual;
   return {
     problem: problemWith(url, apiKey),
     headersWith,

@@ -9,7 +9,10 @@ export function misconfigured(setting: string, detail: string): Result {
 
 /** It was never sent, since the model would miss a part of it. */
 export function unsendable(detail: string): Result {
-  return { delivery: "unreachable", failure: { scope: "task", code: "provider_error", retry: false, detail } };
+  return {
+    delivery: "unreachable",
+    failure: { scope: "task", code: "provider_error", retry: false, detail },
+  };
 }
 
 export function undelivered(delivery: Result["delivery"], detail: string): Result & { failure: Failure } {

@@ -11,7 +11,11 @@ const THINKING_MARKS = [
   ["<|channel>thought", "<channel|>"],
   ["<|channel|>analysis", "<|channel|>final<|message|>"],
 ] as const;
-const ANY_MARK = new RegExp(THINKING_MARKS.flat().map(RegExp.escape).join("|"));
+const ANY_MARK = new RegExp(
+  THINKING_MARKS.flat()
+    .map((mark) => RegExp.escape(mark))
+    .join("|"),
+);
 const THINKING_END = "</think>";
 const MAX_EMBEDDED = 32;
 export const SEVERAL_VALUES = "the reply holds more than one JSON value; give exactly one";

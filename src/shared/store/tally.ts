@@ -1,6 +1,6 @@
 import type { PinnedRole } from "../config/roles.ts";
 import type { RequestReport } from "../tasks/usage.ts";
-import type { TaskOutcome } from "../tasks/outcome.ts";
+import { TASK_ERROR_CODES, type TaskOutcome } from "../tasks/outcome.ts";
 
 export const SECONDS_BUCKETS = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300, 900, Infinity];
 
@@ -20,22 +20,7 @@ export interface Series extends Source {
   amount: number;
 }
 
-const OUTCOMES = Object.keys({
-  succeeded: 0,
-  reused: 0,
-  distilled: 0,
-  cancelled: 0,
-  invalid_output: 0,
-  invalid_attachment: 0,
-  refused: 0,
-  truncated: 0,
-  context_length: 0,
-  timeout: 0,
-  step_limit: 0,
-  provider_error: 0,
-  agent_error: 0,
-  worker_lost: 0,
-} satisfies Record<"succeeded" | SkippedOutcome | Extract<TaskOutcome, { ok: false }>["code"], 0>);
+const OUTCOMES = ["succeeded", "reused", "distilled", "cancelled", ...TASK_ERROR_CODES];
 
 /** Sums under paths of labels. Following a path costs much less than joining it into a key. */
 class Sums {

@@ -1,16 +1,18 @@
 import type { JsonText } from "../json.ts";
 
-export type TaskErrorCode =
-  | "invalid_output"
-  | "invalid_attachment"
-  | "refused"
-  | "truncated"
-  | "context_length"
-  | "timeout"
-  | "step_limit"
-  | "provider_error"
-  | "agent_error"
-  | "worker_lost";
+export const TASK_ERROR_CODES = [
+  "invalid_output",
+  "invalid_attachment",
+  "refused",
+  "truncated",
+  "context_length",
+  "timeout",
+  "step_limit",
+  "provider_error",
+  "agent_error",
+  "worker_lost",
+] as const;
+export type TaskErrorCode = (typeof TASK_ERROR_CODES)[number];
 
 export interface TaskFailure {
   code: TaskErrorCode;
@@ -21,7 +23,8 @@ export interface TaskFailure {
 
 export type TaskOutcome = { ok: true; value: JsonText } | ({ ok: false } & TaskFailure);
 
-export type PauseReason = "budget" | "failures" | "approval" | "billing" | "config" | "interrupted";
+export const PAUSE_REASONS = ["budget", "failures", "approval", "billing", "config", "interrupted"] as const;
+export type PauseReason = (typeof PAUSE_REASONS)[number];
 
 export type Cap = "maxCostUsd" | "maxTasks";
 

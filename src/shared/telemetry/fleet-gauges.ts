@@ -1,7 +1,7 @@
 import { type RunDemand, workersOf } from "../store/fleet/demand.ts";
 import type { WorkerMember } from "../store/fleet/members.ts";
 import type { QuotaReport } from "../store/fleet/quotas.ts";
-import type { PauseReason } from "../tasks/outcome.ts";
+import { PAUSE_REASONS } from "../tasks/outcome.ts";
 import { type Family, type Labels, labelsOf } from "./exposition.ts";
 
 /** The fleet at one moment. */
@@ -24,8 +24,6 @@ const HELP = {
   quota_used_per_minute: "The fleet's recent rate of requests or tokens to a model.",
   quota_limit_per_minute: "A model's quota, as configured or learnt.",
 };
-
-const PAUSE_REASONS: PauseReason[] = ["budget", "failures", "approval", "billing", "config", "interrupted"];
 
 type Add = (name: keyof typeof HELP, labels: Labels, value: number) => void;
 

@@ -14,10 +14,11 @@ export class LoopCheckpoint {
   readonly #store: TaskStore | undefined;
   #countInParts: number;
 
-  /** `stored` is what the store's checkpoint holds, without its parts. */
+  /** `stored` is what the store's checkpoint holds, without its parts. It becomes the notes. */
   constructor(store: TaskStore | undefined, stored: LoopNotes = { loop: { messages: [] } }) {
     const earlier = store?.checkpointParts?.flatMap((part) => JSON.parse(part) as Entry[]) ?? [];
-    this.notes = { ...stored, loop: { ...stored.loop, messages: [...earlier, ...stored.loop.messages] } };
+    stored.loop.messages = earlier.concat(stored.loop.messages);
+    this.notes = stored;
     this.#store = store;
     this.#countInParts = earlier.length;
   }

@@ -7,6 +7,7 @@ import { chatModelOf, modelOf } from "../../shared/agent/langchain/chat-models.t
 import { Checkpointer } from "../../shared/agent/langchain/checkpointer.ts";
 import { AgentScope } from "../../shared/agent/langchain/scope.ts";
 import type { ConfiguredModel, LangChainModel, Role } from "../../shared/config/roles.ts";
+import { getOrInsert } from "../../shared/get-or-insert.ts";
 import { fromLangChain } from "../../shared/model/langchain/messages.ts";
 import { type AttemptOutcome, configPause, isOutcome } from "../../shared/tasks/outcome.ts";
 import { agentOf, type SubagentJob } from "./job.ts";
@@ -91,14 +92,11 @@ async function graphOf(
   if (isOutcome(model)) return model;
   job.onModel?.(modelOf(model));
 
-  if (!graphs.has(role)) graphs.set(role, new LRUCache({ max: 20 }));
-  const built = graphs.get(role)!;
+  const built = getOrInsert(graphs, role, () => new LRUCache({ max: 20 }));
   // The fingerprint leaves out what doesn't shape answers, such as the price.
   const key = `${pinned.fingerprint} ${JSON.stringify(pinnedModel)}`;
-  if (!built.has(key))
-    built.set(
-      key,
-      buildGraph({ model, systemPrompt: pinned.systemPrompt, tools, middleware: role.middleware }),
-    );
-  return built.get(key)!;
+  const { systemPrompt } = pinned;
+  return getOrInsert(built, key, () =>
+    buildGraph({ model, systemPrompt, tools, middleware: role.middleware }),
+  );
 }

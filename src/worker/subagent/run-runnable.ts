@@ -1,93 +1,38 @@
-import {
-  type BaseMessage,
-  type BaseMessageLike,
-  coerceMessageLikeToMessage,
-  ToolMessage,
-} from "@langchain/core/messages";
+import { type BaseMessage, type BaseMessageLike, coerceMessageLikeToMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
-import { countStep, type Notes, reportToolCall, stepLimit, stepsTaken } from "../../shared/agent/agent.ts";
+import type { Notes } from "../../shared/agent/agent.ts";
 import { type Graph, recursionLimitFor } from "../../shared/agent/langchain/build-graph.ts";
-import { RequestMeter } from "../../shared/agent/langchain/request-meter.ts";
 import type { AgentScope } from "../../shared/agent/langchain/scope.ts";
+import { textOf } from "../../shared/agent/langchain/tool-result.ts";
 import { repairOf } from "../../shared/agent/step.ts";
-import { messageOf } from "../../shared/errors.ts";
 import { Retries } from "../../shared/gateway/retries.ts";
 import { answerFormat } from "../../shared/model/answer-format.ts";
 import { errorCodeOf } from "../../shared/model/failure.ts";
 import { rawReplyOf } from "../../shared/model/langchain/results.ts";
 import { readReply } from "../../shared/model/reply.ts";
 import { toLangChain } from "../../shared/model/langchain/messages.ts";
-import { argsObject } from "../../shared/model/adapter.ts";
 import { type AttemptOutcome, failed, failureOf } from "../../shared/tasks/outcome.ts";
-import { isErrorMessage } from "../../shared/agent/langchain/tool-call.ts";
-import { LIMITS } from "../../shared/limits.ts";
-import { DEFAULT_TOOL_TIMEOUT_MS, tooLongMessage, toolTimeoutMessage } from "../../shared/tools/run-tool.ts";
 import type { SubagentJob } from "./job.ts";
-import { recordingCalls } from "./runnable-calls.ts";
+import { recordingCalls, wrapToolsLike } from "./runnable-calls.ts";
+import { RunnableMeter } from "./runnable-meter.ts";
 import { configOf, readAnswer } from "./user-code.ts";
 
 /** How many middleware a user's graph is assumed to have room for. */
 const ASSUMED_MIDDLEWARE = 4;
 
-type ToolStart = Parameters<NonNullable<RequestMeter["handleToolStart"]>>;
+interface Nodes {
+  nodes?: Record<string, { bound?: { tools?: object[] } }>;
+}
 
 interface GraphState {
   messages?: BaseMessageLike[];
   structuredResponse?: unknown;
 }
 
-const textOf = (value: unknown): string =>
-  typeof value === "string" ? value : (JSON.stringify(value) ?? "");
-
-/** A user's graph has none of our middleware, so its steps and tool calls are seen through callbacks. */
-class RunnableMeter extends RequestMeter {
-  protected override readonly allowedAs = "runnable";
-  readonly #tools = new Map<
-    string,
-    { name: string; input: string; startedAt: number; deadline: NodeJS.Timeout }
-  >();
-
-  protected override beginRequest(): void {
-    const { agent } = this.scope;
-    if (stepsTaken(agent) >= agent.limits.maxSteps) this.scope.end(stepLimit(agent.limits.maxSteps));
-    else countStep(agent);
-  }
-
-  override handleToolStart(...[, input, runId, , , , name = "tool"]: ToolStart): void {
-    const { toolTimeoutMs = DEFAULT_TOOL_TIMEOUT_MS } = this.scope.agent.limits;
-    const message = `The tool ${name} failed: ${toolTimeoutMessage(toolTimeoutMs)}`;
-    // A callback can't answer for the tool, so the whole task ends.
-    const deadline = setTimeout(() => this.scope.end(failed({ code: "timeout", message })), toolTimeoutMs);
-    this.#tools.set(runId, { name, input, startedAt: performance.now(), deadline: deadline.unref() });
-  }
-
-  override handleToolEnd(output: unknown, runId: string): void {
-    this.#endTool(runId, output, isErrorMessage(output));
-  }
-
-  override handleToolError(error: unknown, runId: string): void {
-    this.#endTool(runId, `Error: ${messageOf(error)}`, true);
-  }
-
-  #endTool(runId: string, output: unknown, hasFailed: boolean): void {
-    const call = this.#tools.get(runId);
-    this.#tools.delete(runId);
-    clearTimeout(call?.deadline);
-    const result = ToolMessage.isInstance(output) ? output.text : textOf(output);
-    if (call && result.length > LIMITS.resultChars) {
-      const message = `The tool ${call.name} failed: ${tooLongMessage(result.length)}`;
-      this.scope.end(failed({ code: "agent_error", message }));
-    }
-    if (!call) return;
-    const { agent } = this.scope;
-    agent.caller.trace?.toolCall({ name: call.name, startedAt: call.startedAt, failed: hasFailed });
-    reportToolCall(agent, call.name, argsObject(call.input) ?? call.input, result);
-  }
-}
-
 /** An agent from `createAgent` holds its graph. Anything else that can be invoked has no steps to store. */
-function isGraph(runnable: object): boolean {
-  return "lg_is_pregel" in Object("graph" in runnable ? runnable.graph : runnable);
+function graphIn(runnable: object): Nodes | undefined {
+  const graph: object = Object("graph" in runnable ? runnable.graph : runnable);
+  return "lg_is_pregel" in graph ? (graph as Nodes) : undefined;
 }
 
 export async function runRunnable(
@@ -99,8 +44,11 @@ export async function runRunnable(
   const { limits, caller } = scope.agent;
   const notes: Notes & { thread?: string } = scope.agent.notes;
   const retries = new Retries(limits.attempts, caller);
+  const graph = graphIn(runnable);
+  for (const { bound } of Object.values(graph?.nodes ?? {})) bound?.tools?.forEach(wrapToolsLike);
+  const meter = new RunnableMeter(scope);
   const config = {
-    ...configOf(job, scope, new RunnableMeter(scope)),
+    ...configOf(job, scope),
     recursionLimit: recursionLimitFor(limits.maxSteps, ASSUMED_MIDDLEWARE),
   };
   const { instructions } = answerFormat(job.schema, "prompt");
@@ -111,12 +59,14 @@ export async function runRunnable(
   for (let messages = opening, resumes = notes.thread !== undefined; ; resumes = false) {
     if (!resumes) notes.thread = crypto.randomUUID();
     // A graph that is wrapped, and was compiled with a checkpointer, needs a thread too.
-    const thread = isGraph(runnable)
-      ? inThread(notes.thread!)
-      : { configurable: { thread_id: notes.thread } };
+    const thread = graph ? inThread(notes.thread!) : { configurable: { thread_id: notes.thread } };
     const state: GraphState = Object(
-      await recordingCalls(scope, () =>
-        runnable.invoke(resumes ? null : { messages }, { ...config, ...thread }),
+      await recordingCalls(scope, (recorder) =>
+        runnable.invoke(resumes ? null : { messages }, {
+          ...config,
+          ...thread,
+          callbacks: [meter, recorder],
+        }),
       ),
     );
     const after = state.messages?.map(coerceMessageLikeToMessage) ?? [];

@@ -62,23 +62,15 @@ async function finishTurn(
     const configurable = { thread_id: `${durable?.taskId} task`, checkpoint_ns: `${id}:${index}` };
     const runtime = { ...configOf(job, scope), configurable, toolCallId: call.id, state: graphState };
     const toolCall = { ...call, args: argsObject(call.args)! };
-    const result = await makeToolCall(
-      scope,
-      { toolCall, tool, configurable },
-      async (args, signal): Promise<unknown> => {
-        if (tool)
-          return (
-            (await tool.invoke({ ...toolCall, args, type: "tool_call" }, {
-              ...runtime,
-              config: runtime,
-              signal,
-            } as RunnableConfig)) ?? null
-          );
+    const result = await makeToolCall(scope, { toolCall, tool, configurable }, async (args, signal) => {
+      if (!tool)
         throw new Error(
           `${call.name} is not a valid tool, try one of [${tools.map(({ name }) => name).join(", ")}].`,
         );
-      },
-    );
+      const config = { ...runtime, config: runtime, signal } as RunnableConfig;
+      const output: unknown = await tool.invoke({ ...toolCall, args, type: "tool_call" }, config);
+      return output ?? null;
+    });
     if (result === undefined) return;
     results[index] = entriesOf(result, call).map((entry, at) => ({ ...entry, id: `${id}:${index}:${at}` }));
     // The last result is saved with the finished turn.

@@ -33,9 +33,8 @@ export function toolsOfRole({ pinned, role }: SubagentJob): StructuredToolInterf
 export function configOf(
   { context = {} }: SubagentJob,
   scope: AgentScope,
-  meter = new RequestMeter(scope),
 ): RunnableConfig & { context: object } {
-  return { signal: scope.signal, context: structuredClone(context), callbacks: [meter] };
+  return { signal: scope.signal, context: structuredClone(context), callbacks: [new RequestMeter(scope)] };
 }
 
 /** An error from a role's own code fails its task, and stops whatever else that code has running. */

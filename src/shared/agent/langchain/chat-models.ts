@@ -10,8 +10,8 @@ import { messageOf } from "../../errors.ts";
 import { safeDetail } from "../../gateway/explain.ts";
 import type { Answered } from "../../gateway/gateway.ts";
 import { contextTokensOf } from "../../gateway/prices.ts";
-import { Retries } from "../../gateway/retries.ts";
 import type { Model, WrappedModel } from "../../gateway/routes.ts";
+import { getOrInsert } from "../../get-or-insert.ts";
 import { addressOf, loadChatModel, secretsOf } from "../../model/langchain/chat-models.ts";
 import { langChainClient } from "../../model/langchain/client.ts";
 import { fromLangChain, GATEWAY_TAG, toLangChain, toolSpecOf } from "../../model/langchain/messages.ts";
@@ -23,7 +23,7 @@ import {
   isOutcome,
   type PauseOutcome,
 } from "../../tasks/outcome.ts";
-import { redactionOf } from "../agent.ts";
+import { askModel } from "../agent.ts";
 import type { Entry } from "../history.ts";
 import { AgentScope } from "./scope.ts";
 
@@ -37,8 +37,7 @@ const loaded = new Map<string, BaseChatModel>();
 
 /** The gateway's way to a LangChain chat model. */
 export function modelOf(chatModel: BaseChatModel, name?: string): Model {
-  if (!models.has(chatModel)) models.set(chatModel, wrap(chatModel, name));
-  return models.get(chatModel)!;
+  return getOrInsert(models, chatModel, () => wrap(chatModel, name));
 }
 
 function wrap(
@@ -66,9 +65,10 @@ export async function chatModelOf(
       chatModels.set(pinned, new GatewayChatModel(pinned, await contextTokensOf(pinned.name)));
     return chatModels.get(pinned)!;
   }
+  if (chatModel) return chatModel;
   const { name } = pinned;
   try {
-    if (!chatModel && !loaded.has(name)) loaded.set(name, await loadChatModel(name));
+    if (!loaded.has(name)) loaded.set(name, await loadChatModel(name));
   } catch (error) {
     const detail = safeDetail(messageOf(error), secretsOf());
     return configPause(
@@ -76,7 +76,6 @@ export async function chatModelOf(
       "apiKey",
     );
   }
-  if (chatModel) return chatModel;
   // A model that is loaded by name doesn't know its name.
   modelOf(loaded.get(name)!, name);
   return loaded.get(name)!;
@@ -154,19 +153,8 @@ class GatewayChatModel extends BaseChatModel<ToolOptions> {
 
   async _generate(messages: BaseMessage[], { tools, tool_choice }: ToolOptions): Promise<ChatResult> {
     const scope = AgentScope.current();
-    const { gateway, caller, headers, limits } = scope.agent;
     const request = { messages: messages.map(fromLangChain), ...toolsOf(tools, tool_choice) };
-    const retries = new Retries(limits.attempts, caller);
-    const call = {
-      model: modelOf(this),
-      request,
-      redaction: redactionOf(scope.agent),
-      headers,
-      timeoutMs: limits.timeoutMs,
-      caller,
-      retries,
-    };
-    const message = aiMessageOf(scope, await scope.vital(gateway.send(call)));
+    const message = aiMessageOf(scope, await scope.vital(askModel(scope.agent, modelOf(this), request)));
     return { generations: [{ message, text: message.text }] };
   }
 }

@@ -7,11 +7,13 @@ interface Extras extends Partial<Pick<ToolMessage, "content" | "artifact">> {
   update?: object;
 }
 
+export const textOf = (value: unknown): string =>
+  typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+
 /** What is recorded of a tool's output: a message, a command or a plain value. `undefined` if it reports an error. */
 export function toResult(output: unknown): ToolResult | undefined {
   if (ToolMessage.isInstance(output)) return output.status === "error" ? undefined : resultOf(output);
-  if (!isCommand(output))
-    return { text: typeof output === "string" ? output : (JSON.stringify(output) ?? "") };
+  if (!isCommand(output)) return { text: textOf(output) };
   const { messages = [], ...update } = (output.update ?? {}) as { messages?: BaseMessageLike[] };
   const message = messages.map(coerceMessageLikeToMessage).find((each) => ToolMessage.isInstance(each));
   return message?.status === "error" ? undefined : resultOf(message, update);

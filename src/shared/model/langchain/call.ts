@@ -2,7 +2,13 @@ import type { BaseChatModel } from "@langchain/core/language_models/chat_models"
 import { type BaseMessage, SystemMessage } from "@langchain/core/messages";
 import { wellFormedJson } from "../../json.ts";
 import { argsObject } from "../adapter.ts";
-import { answerFormat, type AnswerFormat, answerTool, choiceWithAnswerTool, type WireSchema } from "../answer-format.ts";
+import {
+  answerFormat,
+  type AnswerFormat,
+  answerTool,
+  choiceWithAnswerTool,
+  type WireSchema,
+} from "../answer-format.ts";
 import { attachmentChars, attachmentsIn, isLinkedPdf } from "../attachments.ts";
 import { cacheRuleOf, type Dialect } from "../dialects.ts";
 import type { Message, Request } from "../message.ts";
