@@ -4,7 +4,7 @@ import { outcomeText, type ScriptOutcome } from "../orchestrator/agent/outcome-t
 import { maxPtcCallsOf } from "../shared/config/interpreter.ts";
 import { RunKeys } from "../shared/store/runs/run-keys.ts";
 import { readSpec } from "../shared/store/runs/run-spec.ts";
-import { readNote } from "../shared/store/runs/script/script-records.ts";
+import { readNote } from "../shared/store/runs/run-state.ts";
 import type { Project } from "./project.ts";
 
 /** `rows` is the size of the input that its scripts will have, if they have one. */

@@ -45,6 +45,15 @@ test("a run that was dropped from the list is still deleted when it is old", asy
   await expect.poll(() => yard.deleteOlderThan("0s")).toEqual(["old"]);
 });
 
+test("so is a workflow's run, when the list of workflows was dropped too", async () => {
+  const { yard, redis, key, lose } = await projectOnCluster();
+  await runScript(yard, "1", { id: "old" });
+  const spec = JSON.parse((await redis.hget(key("run:{old}:state"), "spec"))!);
+  await redis.hset(key("run:{old}:state"), "spec", JSON.stringify({ ...spec, workflow: "inbox" }));
+  await lose("runs", "workflows");
+  await expect.poll(() => yard.deleteOlderThan("0s")).toEqual(["old"]);
+});
+
 test("the keys are not searched again for each listing", async () => {
   const { yard, redis, key, lose } = await projectOnCluster();
   await runScript(yard, "1");

@@ -2,7 +2,7 @@ import {
   ERASED_PAYLOAD,
   erasedDetails,
   erasedEntry,
-  type Happening,
+  type HistoryEntry,
   historyPages,
   requestOf,
   rowOf,
@@ -16,9 +16,9 @@ export async function surveyTasks(erasure: RunErasure, { quotes, fingerprints }:
   const { run, spec, indexes, left } = erasure;
   let [wasRead, wasHit] = [false, false];
 
-  function erase(happening: Happening): void {
-    const { entry, details } = happening;
-    if (entry.payload !== ERASED_PAYLOAD) erasure.journal.push([entry.id, erasedEntry(happening)]);
+  function erase(item: HistoryEntry): void {
+    const { entry, details } = item;
+    if (entry.payload !== ERASED_PAYLOAD) erasure.journal.push([entry.id, erasedEntry(item)]);
     if (details === undefined) return;
     if (erasedDetails(details) !== details) erasure.details.push([entry.id, erasedDetails(details)]);
     erasure.tasks.add(entry.seq);
@@ -27,19 +27,19 @@ export async function surveyTasks(erasure: RunErasure, { quotes, fingerprints }:
   }
 
   for await (const page of historyPages(run)) {
-    for (const happening of page) {
-      const { entry, details } = happening;
+    for (const item of page) {
+      const { entry, details } = item;
       if (entry.kind === "hits")
         wasHit ||= (JSON.parse(entry.payload) as StoredHit[]).some(([index]) => indexes.has(index));
       wasRead ||= wasHit || (entry.kind === "rows" && indexes.size > 0);
 
-      const row = rowOf(happening);
+      const row = rowOf(item);
       const isCall = details !== undefined || entry.kind === "toolDone" || entry.kind === "toolFailed";
       const isOwn = row !== undefined && indexes.has(row);
       const isQuoting = !isOwn && (quotes.areIn(entry.payload) || quotes.areIn(details ?? ""));
       // A crash may have come between the journal and the details, so what is erased there counts too.
       if (isOwn || (wasHit && row !== undefined && (isQuoting || entry.payload === ERASED_PAYLOAD)))
-        erase(happening);
+        erase(item);
       else if (wasRead && isCall && row === undefined) left.add(spec.createdInFormat ? "untied" : "format1");
       else if (isQuoting) left.add("quotedInTasks");
     }

@@ -1,7 +1,6 @@
 import { RunKeys } from "../../shared/store/runs/run-keys.ts";
 import type { RunSpec } from "../../shared/store/runs/run-spec.ts";
-import { readStatus, type RunStatus } from "../../shared/store/runs/run-state.ts";
-import { readNote } from "../../shared/store/runs/script/script-records.ts";
+import { readNote, readStatus, type RunStatus } from "../../shared/store/runs/run-state.ts";
 import { type BackgroundTask, Thread } from "../../shared/store/runs/script/thread.ts";
 
 export interface BackgroundReport extends BackgroundTask {

@@ -7,8 +7,13 @@ import { spentUsd } from "../../shared/store/runs/counts.ts";
 import type { RunView } from "../../shared/store/runs/lease.ts";
 import { RunKeys } from "../../shared/store/runs/run-keys.ts";
 import { readSpec, RunNotFoundError } from "../../shared/store/runs/run-spec.ts";
-import { isActive, readState, readStatus, type RunState } from "../../shared/store/runs/run-state.ts";
-import { readNote } from "../../shared/store/runs/script/script-records.ts";
+import {
+  isActive,
+  readNote,
+  readState,
+  readStatus,
+  type RunState,
+} from "../../shared/store/runs/run-state.ts";
 import { stageSnapshotsOf } from "../../shared/store/runs/files/snapshots.ts";
 import { Staging } from "../../shared/store/runs/staging.ts";
 import type { BackgroundTask, Thread } from "../../shared/store/runs/script/thread.ts";

@@ -1,4 +1,4 @@
-import { type AnyNode, type CallExpression } from "acorn";
+import type { AnyNode, CallExpression } from "acorn";
 import { full } from "acorn-walk";
 import { LIMITS } from "../../shared/limits.ts";
 import { unknownRole } from "./guest/wording.ts";

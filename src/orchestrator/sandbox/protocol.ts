@@ -50,7 +50,7 @@ export type Delivery =
    * Without a `format` it runs by format 1's rules, which let more mistakes through, so that it replays as it ran.
    */
   | { type: "script"; timeMs: number; code: string; seed: string; firstSeq: number; format?: number }
-  /** Between scripts, for those of a thread's other turns. No other call to `deliver` may be under way. */
+  /** Sets what the next scripts may call, which differs between a thread's turns. No other call to `deliver` may be under way. */
   | { type: "reach"; timeMs: number; reach: Capabilities }
   /** Settles a task, a tool call or a search, or fires a timer. */
   | { type: "resolve"; timeMs: number; seq: number; value: JsonText; isReused?: true }

@@ -1,5 +1,6 @@
 import { SourceMap } from "node:module";
 import type { ErrorRecord } from "../../shared/errors.ts";
+import { getOrInsert } from "../../shared/get-or-insert.ts";
 import { writtenColumn } from "./guest/written-column.ts";
 import type { Bundle } from "./protocol.ts";
 
@@ -15,8 +16,10 @@ export function withSourcePlace<Found extends Place>(
   const { line, column, ...rest } = found;
   const plain = rest as Omit<Found, keyof Place>;
   if (line === undefined || column === undefined) return plain;
-  if (!maps.has(bundle)) maps.set(bundle, new SourceMap(bundle.sourceMap));
-  const entry = maps.get(bundle)!.findEntry(line - 1, column - 1);
+  const entry = getOrInsert(maps, bundle, () => new SourceMap(bundle.sourceMap)).findEntry(
+    line - 1,
+    column - 1,
+  );
   if (!("originalLine" in entry) || entry.originalLine === undefined) return plain;
   const place = { line: entry.originalLine + 1, column: entry.originalColumn + 1 };
   return entry.originalSource

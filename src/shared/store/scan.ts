@@ -14,10 +14,11 @@ export async function* fieldPages(
   redis: Connection,
   key: string,
   count = 250,
+  match = "*",
 ): AsyncIterable<[field: string, value: string][]> {
   let cursor = "0";
   do {
-    const [next, flat] = await redis.hscan(key, cursor, "COUNT", count);
+    const [next, flat] = await redis.hscan(key, cursor, "MATCH", match, "COUNT", count);
     cursor = next;
     yield pairsOf(flat);
   } while (cursor !== "0");

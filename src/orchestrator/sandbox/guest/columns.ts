@@ -3,7 +3,7 @@
 import type { JsonText } from "../../../shared/json.ts";
 import type { Reads } from "../syntax.ts";
 import { noteGivenText } from "./conversions.ts";
-import { fail } from "./script.ts";
+import { fail, stop } from "./script.ts";
 import { listOf, quoted } from "./wording.ts";
 
 /** The language itself looks for these. */
@@ -89,12 +89,6 @@ export function checkRowError(error: unknown): void {
   if (miss?.isFresh && error instanceof TypeError && error.message.includes(WORD)) {
     fail(Object.assign(miss.mistake(miss.name), { stack: error.stack }));
   }
-}
-
-/** Ends the script, even if it catches the error. */
-function stop(error: Error): never {
-  fail(error);
-  throw error;
 }
 
 function noColumn(name: string): Error {

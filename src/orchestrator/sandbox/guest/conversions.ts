@@ -1,6 +1,6 @@
 // Catches `${row}` and `${promise}` before "[object Object]" is paid for. The words alone prove
 // nothing, since a ticket may quote them, so the script must also have turned an object into text.
-import { fail, script } from "./script.ts";
+import { script, stop } from "./script.ts";
 
 const MARK = "[object ";
 /** A stack is slow to take, and a script may test the types of a million values. */
@@ -46,8 +46,7 @@ export function checkConversions(sent: string, name: string): void {
     if (!sent.includes(text)) hasOtherUse ||= fresh.has(text);
     else if (!dataHasMark || (fresh.has(text) && !hasOtherUse && !latestData.includes(text))) {
       error.message = `${name} would hold "${text}". ${adviceOn(text)}`;
-      fail(error);
-      throw error;
+      stop(error);
     }
   }
   moveOn("");

@@ -4,11 +4,11 @@ const DEPTH = 6;
 const ITEMS = 100;
 const CHARS = 10_000;
 /** Taken before `watchConversions` replaces it. */
-const tagOf = Reflect.get(Object.prototype, "toString") as (this: unknown) => string;
+const objectToString = Reflect.get(Object.prototype, "toString") as (this: unknown) => string;
 
 /** "Object", "Promise", "RegExp" and so on. */
-export function kindOf(value: unknown): string {
-  const tag = tagOf.call(value);
+export function tagOf(value: unknown): string {
+  const tag = objectToString.call(value);
   return tag === "[object Object]" ? "Object" : tag.slice("[object ".length, -1);
 }
 
@@ -24,7 +24,7 @@ export function inspect(root: unknown): string {
   }
 
   function showObject(value: object, ancestors: object[]): string {
-    const kind = kindOf(value);
+    const kind = tagOf(value);
     chars += kind.length;
     if (ancestors.includes(value)) return "[Circular]";
     if (ancestors.length >= DEPTH) return `[${kind}]`;

@@ -16,7 +16,7 @@ import { createParams } from "./params.ts";
 import { rowContext, stopFollowing } from "./row-context.ts";
 import { mapRows, readRows } from "./rows.ts";
 import { defineBuiltIns, earlierValue, share, type ScriptFunction } from "./scope.ts";
-import { begin, calls, failStuck, reach, script, type Call } from "./script.ts";
+import { begin, calls, capabilities, failStuck, script, type Call } from "./script.ts";
 import { createTask, stretch, type SchemaCheck } from "./task.ts";
 import { clearTimeout, setTimeout } from "./timers.ts";
 import { createTools } from "./tools.ts";
@@ -44,7 +44,7 @@ export function setUp({ params, ...first }: SandboxSettings, checkSchema: Schema
 }
 
 export function setCapabilities(next: Capabilities): void {
-  Object.assign(reach, next);
+  Object.assign(capabilities, next);
   setColumns(next.columns ?? []);
   defineBuiltIns({ task: next.roles ? task : undefined, tools: createTools(next.tools) });
 }

@@ -3,7 +3,7 @@ import type { ErrorRecord } from "../../../shared/errors.ts";
 import { checkRowError, parseRow } from "./columns.ts";
 import { errorFrom, recordOf } from "./errors.ts";
 import { type Row, runAs } from "./row-context.ts";
-import { calls, emit, open, reach, stuckError } from "./script.ts";
+import { calls, capabilities, emit, open, stuckError } from "./script.ts";
 import { toJson } from "./to-json.ts";
 
 type RowFunction = (row: unknown, index: number) => unknown;
@@ -15,7 +15,7 @@ interface RowCounts {
 }
 
 function requireInput(caller: string): void {
-  if (!reach.columns)
+  if (!capabilities.columns)
     throw Object.assign(new Error(`${caller}(): this run has no input. Start it with some rows.`), {
       code: "no_input",
     });

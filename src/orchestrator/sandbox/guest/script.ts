@@ -18,7 +18,7 @@ export interface Call extends Awaitable {
 }
 
 /** Looked at on each call, since a function may outlive the turn that defined it. */
-export const reach: Capabilities = { roles: null, tools: [], maxToolCalls: null, columns: null };
+export const capabilities: Capabilities = { roles: null, tools: [], maxToolCalls: null, columns: null };
 export const calls = new Map<number, Call>();
 export const script = {
   isRunning: false,
@@ -53,6 +53,12 @@ function finish(value: JsonText): void {
 
 export function fail(error: unknown): void {
   end({ type: "threw", error: recordOf(error) });
+}
+
+/** Ends the script, even if it catches the error. */
+export function stop(error: Error): never {
+  fail(error);
+  throw error;
 }
 
 function end(command: WireCommand): void {

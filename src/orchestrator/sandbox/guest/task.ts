@@ -7,7 +7,7 @@ import { checkConversions } from "./conversions.ts";
 import { inspect } from "./inspect.ts";
 import { post } from "./outbox.ts";
 import { currentRow, rowContext } from "./row-context.ts";
-import { reach, request, script } from "./script.ts";
+import { capabilities, request, script } from "./script.ts";
 import { toJson } from "./to-json.ts";
 import { kindOf, listOf, quoted, unknownRole } from "./wording.ts";
 import { isZod, jsonSchemaOf, parseAnswer } from "./zod.ts";
@@ -56,14 +56,15 @@ export function createTask(checkSchema: SchemaCheck): (options: unknown) => Prom
       if (!KEYS.includes(key))
         throw new TypeError(`task(): there is no key ${quoted(key)}. The keys are: ${listOf(KEYS)}.`);
     }
-    const roles = reach.roles ?? [];
+    const roles = capabilities.roles ?? [];
     const given = options as Record<string, unknown>;
     const description = descriptionFrom(given.description);
     const role = either(given.subagentType, given.subagent_type, "subagentType and subagent_type");
     if (typeof role !== "string") {
       throw new TypeError(`task(): subagentType is ${kindOf(role)}. The roles are: ${listOf(roles)}.`);
     }
-    if (!reach.anyRole && !roles.includes(role)) throw new TypeError(`task(): ${unknownRole(role, roles)}`);
+    if (!capabilities.anyRole && !roles.includes(role))
+      throw new TypeError(`task(): ${unknownRole(role, roles)}`);
     const attachments = attachmentsFrom(given.attachments);
     if (attachments) countChars(stringify(attachments).length);
     const label = labelFrom(given.label);

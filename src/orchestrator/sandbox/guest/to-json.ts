@@ -1,7 +1,7 @@
 import { clip } from "../../../shared/clip.ts";
 import type { JsonText } from "../../../shared/json.ts";
 import { LIMITS } from "../../../shared/limits.ts";
-import { kindOf } from "./inspect.ts";
+import { tagOf } from "./inspect.ts";
 import { quoted } from "./wording.ts";
 
 const { stringify } = JSON;
@@ -56,7 +56,7 @@ export function toJson(root: unknown, rootName: string, maxChars: number = LIMIT
     if (!plain) {
       const advice =
         value instanceof Promise ? "Await it first." : "Turn it into an array, object or string.";
-      refuse(key, `a ${kindOf(value)}`, advice);
+      refuse(key, `a ${tagOf(value)}`, advice);
     }
     requireRoom((leastChars += Array.isArray(plain) ? 2 * plain.length : 2));
     ancestors.push({ key, value, plain });
@@ -69,7 +69,7 @@ export function toJson(root: unknown, rootName: string, maxChars: number = LIMIT
 }
 
 function plainFormOf(value: object): object | undefined {
-  if (Array.isArray(value) || kindOf(value) === "Object") return value;
+  if (Array.isArray(value) || tagOf(value) === "Object") return value;
   if (value instanceof Set) return [...value];
   if (value instanceof Map) {
     return [...value.keys()].every((key) => typeof key === "string") ? Object.fromEntries(value) : [...value];

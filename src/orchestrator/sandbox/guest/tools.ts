@@ -1,6 +1,6 @@
 import { currentRow } from "./row-context.ts";
 import { checkConversions } from "./conversions.ts";
-import { reach, request, script } from "./script.ts";
+import { capabilities, request, script } from "./script.ts";
 import { toJson } from "./to-json.ts";
 import { listOf, nameInScripts, quoted } from "./wording.ts";
 
@@ -8,7 +8,7 @@ export function createTools(names: string[]): object {
   const caller =
     (name: string) =>
     async (args: unknown = {}) => {
-      const { tools, maxToolCalls: maxCalls } = reach;
+      const { tools, maxToolCalls: maxCalls } = capabilities;
       if (!tools.includes(name))
         throw new TypeError(`The tool ${quoted(name)} is no longer in interpreter.ptc.`);
       if (maxCalls !== null && script.toolCalls >= maxCalls) {

@@ -23,7 +23,8 @@ function listKey(store: Store, workflow: string | undefined): string {
   return store.key(workflow === undefined ? ALL : `${ALL}:${workflow}`);
 }
 
-export function listWorkflowsWithRuns(store: Store): Promise<string[]> {
+export async function listWorkflowsWithRuns(store: Store): Promise<string[]> {
+  await repairIfDue(store);
   return store.redis.smembers(store.key(WORKFLOWS));
 }
 
@@ -108,6 +109,7 @@ async function repair(run: RunKeys): Promise<void> {
   ]);
   const [status = null, createdAt] = await redis.hmget(run.key("state"), "status", "createdAt");
   if (!createdAt) return;
+  if (workflow !== undefined) await redis.sadd(store.key(WORKFLOWS), workflow);
   if (score === null) await redis.zadd(list, "NX", createdAt, id);
   if (!asUnfinished && isUnfinished(status)) await redis.sadd(store.key(UNFINISHED), id);
 }

@@ -148,19 +148,27 @@ export function readStatus(run: RunKeys): Promise<RunStatus | null> {
   return run.redis.hget(run.key("state"), "status") as Promise<RunStatus | null>;
 }
 
+/** A field of the run's state that holds JSON. */
+export async function readNote<T>(
+  run: RunKeys,
+  field: "cursor" | "excused" | "distillNotices" | "profile" | "background" | "outcome" | "questions",
+): Promise<T | undefined> {
+  return parsed<T>(await run.redis.hget(run.key("state"), field)) ?? undefined;
+}
+
 /** The last journal entry whose consequences are stored, if that script has stored any. */
 export async function readCursor(run: RunKeys, scriptKey: string): Promise<string | undefined> {
-  const cursor = parsed<[string, string]>(await run.redis.hget(run.key("state"), "cursor"));
+  const cursor = await readNote<[string, string]>(run, "cursor");
   return cursor?.[0] === scriptKey ? cursor[1] : undefined;
 }
 
 /** The causes of failure that the run has paused for, and so won't pause for again. */
 export async function readExcused(run: RunKeys): Promise<string[]> {
-  return parsed<string[]>(await run.redis.hget(run.key("state"), "excused")) ?? [];
+  return (await readNote<string[]>(run, "excused")) ?? [];
 }
 
 export async function readDistillNotices(run: RunKeys): Promise<string[]> {
-  return parsed<string[]>(await run.redis.hget(run.key("state"), "distillNotices")) ?? [];
+  return (await readNote<string[]>(run, "distillNotices")) ?? [];
 }
 
 export function encodeCursor(scriptKey: string, entryId: string): string {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Budget } from "../../config/schema.ts";
 import { UsageError } from "../../errors.ts";
 import { wellFormedJson } from "../../json.ts";
-import { keyPages } from "../scan.ts";
+import { fieldPages, keyPages } from "../scan.ts";
 import type { Store } from "../store.ts";
 import { LEASE_MS } from "./lease.ts";
 import { luaScript } from "../../redis/lua-script.ts";
@@ -70,6 +70,12 @@ export class Staging {
     if (!isFirst) return this.#renew();
     const exists = await store.write(() => redis.expire(key, STAGING_SECONDS));
     if (!exists) delete this.#staged[part];
+  }
+
+  /** Gives the new run all of another run's hash, `count` fields at a time. */
+  async copyHash(part: RunPart, source: RunKeys, count: number): Promise<void> {
+    for await (const page of fieldPages(source.redis, source.key(part), count))
+      if (page.length > 0) await this.stage(part, (key) => this.run.redis.hset(key, ...page.flat()));
   }
 
   async #renew(): Promise<void> {

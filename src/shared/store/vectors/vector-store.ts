@@ -1,4 +1,4 @@
-import { luaScript } from "../../redis/lua-script.ts";
+import { luaScript, type LuaScript } from "../../redis/lua-script.ts";
 import { digest } from "../../tasks/fingerprint.ts";
 import type { RunKeys } from "../runs/run-keys.ts";
 import type { Staging } from "../runs/staging.ts";
@@ -58,7 +58,7 @@ export class VectorStore {
 
   readonly #fieldOf = (text: string): string => fieldOf(this.#modelId, text);
 
-  #script(script: typeof CLAIM_SCRIPT, values: Argument[]): Promise<string[]> {
+  #script(script: LuaScript, values: Argument[]): Promise<string[]> {
     const { keys, expiresAt } = this.#home();
     return this.#run.store.script(script, keys, [expiresAt, ...values]);
   }
@@ -73,9 +73,8 @@ export class VectorStore {
 }
 
 /** Gives a new run the vectors of one that it reuses or retries. */
-export async function stageVectorsOf(staging: Staging, source: RunKeys): Promise<void> {
-  for await (const fields of source.redis.hscanStream(source.key("vectors"), { count: COPIED_AT_ONCE }))
-    if (fields.length > 0) await staging.stage("vectors", (key) => source.redis.hset(key, ...fields));
+export function stageVectorsOf(staging: Staging, source: RunKeys): Promise<void> {
+  return staging.copyHash("vectors", source, COPIED_AT_ONCE);
 }
 
 /** Deletes these texts' shared vectors, of every model. */

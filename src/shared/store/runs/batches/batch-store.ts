@@ -1,3 +1,4 @@
+import { chunksOf } from "../../../chunks.ts";
 import { pairsOf } from "../../../redis/connection.ts";
 import { luaScript } from "../../../redis/lua-script.ts";
 import type { Argument } from "../../store.ts";
@@ -66,8 +67,7 @@ export class BatchStore {
 
   /** Lets parked tasks go on without a reply. */
   async dismiss(seqs: number[]): Promise<void> {
-    for (let start = 0; start < seqs.length; start += SEQS_PER_WRITE)
-      await this.#order("dismiss", seqs.slice(start, start + SEQS_PER_WRITE));
+    for (const some of chunksOf(seqs, SEQS_PER_WRITE)) await this.#order("dismiss", some);
   }
 
   /** Wakes tasks that have their reply, until `most` are awake. The woken need jobs. */

@@ -12,7 +12,7 @@ local requests, answered, replies = key('batchRequests'), key('batchAnswered'), 
 local orders = {}
 
 local function batchedTask(seq)
-  local task = findOpenTask(seq, string.match(redis.call('HGET', open, seq) or '-', '^%S+'))
+  local task = decodeOpenTask(seq, redis.call('HGET', open, seq))
   return task and task.worker == BATCHED and task
 end
 

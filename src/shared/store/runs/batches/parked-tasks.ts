@@ -1,6 +1,7 @@
 import type { Api, Omissions } from "../../../model/client.ts";
 import { luaScript } from "../../../redis/lua-script.ts";
 import type { Usage } from "../../../tasks/usage.ts";
+import { fieldPages } from "../../scan.ts";
 import type { RunKeys } from "../run-keys.ts";
 import type { TaskRef } from "../tasks/open-tasks.ts";
 
@@ -86,16 +87,13 @@ export async function readReplies(
 /** Those with no reply yet, in a batch or not, in the order that they were asked for. */
 export async function readParkedRequests(run: RunKeys): Promise<ParkedRequest[]> {
   const found = new Map<number, ParkedRequest>();
-  let cursor = "0";
-  do {
-    let fields;
-    [cursor, fields] = await run.redis.hscan(run.key("batchRequests"), cursor, "COUNT", SCAN_FIELDS);
-    for (let at = 0; at < fields.length; at += 2) {
-      const [seq, text] = [Number(fields[at]), fields[at + 1]!];
+  for await (const page of fieldPages(run.redis, run.key("batchRequests"), SCAN_FIELDS)) {
+    for (const [field, text] of page) {
+      const seq = Number(field);
       const facts = JSON.parse(text.slice(text.indexOf(" "))) as ParkedRequest["facts"];
       found.set(seq, { seq, turn: Number.parseInt(text), facts });
     }
-  } while (cursor !== "0");
+  }
   return [...found.values()].toSorted((a, b) => a.seq - b.seq);
 }
 

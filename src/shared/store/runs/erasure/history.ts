@@ -9,13 +9,13 @@ const PAGE_ENTRIES = 250;
 export const ERASED_PAYLOAD = JSON.stringify(ERASED);
 
 /** A journal entry. `details` is there if it closed a task. */
-export interface Happening {
+export interface HistoryEntry {
   entry: Entry;
   details?: string;
 }
 
 /** The whole journal, in order. */
-export async function* historyPages(run: RunKeys): AsyncIterable<Happening[]> {
+export async function* historyPages(run: RunKeys): AsyncIterable<HistoryEntry[]> {
   for (let after = JOURNAL_START; ;) {
     const read = (part: "journal" | "details"): Promise<[string, string[]][]> =>
       run.redis.xrange(run.key(part), `(${after}`, "+", "COUNT", PAGE_ENTRIES);
@@ -28,7 +28,7 @@ export async function* historyPages(run: RunKeys): AsyncIterable<Happening[]> {
 }
 
 /** The index of the row that a task or a tool call was for. It parses no description, so that a search is quick. */
-export function rowOf({ entry, details }: Happening): number | undefined {
+export function rowOf({ entry, details }: HistoryEntry): number | undefined {
   if (details === undefined) return entry.row;
   const row = /^[^\n]*\n\[(\d+),/.exec(details)?.[1];
   return row === undefined ? undefined : Number(row);
@@ -39,7 +39,7 @@ export function requestOf(details: string): TaskRequest {
 }
 
 /** As a failure, so that nothing reuses it or learns from it. */
-export function erasedEntry({ entry, details }: Happening): string {
+export function erasedEntry({ entry, details }: HistoryEntry): string {
   const kind = details === undefined ? "toolFailed" : "failed";
   return encodeEntry({ ...entry, kind, payload: ERASED_PAYLOAD });
 }

@@ -1,3 +1,4 @@
+import { chunksOf } from "../../../chunks.ts";
 import { keyPages } from "../../scan.ts";
 import type { Store } from "../../store.ts";
 import type { RunKeys } from "../run-keys.ts";
@@ -31,12 +32,9 @@ async function shareSnapshot(run: RunKeys, { digest, pages }: Packed): Promise<S
 
 export async function stageSnapshot(staging: Staging, { digest, pages }: Packed): Promise<SnapshotRef> {
   if (staging.sharesSnapshots) return shareSnapshot(staging.run, { digest, pages });
-  for (let start = 0; start < pages.length; start += PAGES_AT_ONCE) {
-    const fields = pages
-      .slice(start, start + PAGES_AT_ONCE)
-      .flatMap((page, offset) => [`${digest} ${start + offset}`, page]);
-    await staging.stage("snapshots", (key) => staging.run.redis.hset(key, ...fields));
-  }
+  const fields = pages.map((page, number) => [`${digest} ${number}`, page]);
+  for (const some of chunksOf(fields, PAGES_AT_ONCE))
+    await staging.stage("snapshots", (key) => staging.run.redis.hset(key, ...some.flat()));
   return { digest, pages: pages.length };
 }
 
@@ -55,10 +53,8 @@ export async function readPacked(run: RunKeys, { digest, pages: pageCount }: Sna
 }
 
 /** Gives a new run the workspace and skills of another. */
-export async function stageSnapshotsOf(staging: Staging, source: RunKeys): Promise<void> {
-  for await (const fields of source.redis.hscanStream(source.key("snapshots"), { count: PAGES_AT_ONCE })) {
-    if (fields.length > 0) await staging.stage("snapshots", (key) => source.redis.hset(key, ...fields));
-  }
+export function stageSnapshotsOf(staging: Staging, source: RunKeys): Promise<void> {
+  return staging.copyHash("snapshots", source, PAGES_AT_ONCE);
 }
 
 export async function* sharedSnapshotKeys(store: Store): AsyncIterable<[digest: string, key: string]> {

@@ -1,5 +1,5 @@
 import type { RunKeys } from "../run-keys.ts";
-import { readNote } from "./script-records.ts";
+import { readNote } from "../run-state.ts";
 
 /** How often a paused run has put a question to another program's agent, and the latest one. */
 export interface Questions<Question> {

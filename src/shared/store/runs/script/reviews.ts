@@ -1,6 +1,7 @@
+import { chunksOf } from "../../../chunks.ts";
 import type { Json, JsonText } from "../../../json.ts";
-import { pairsOf } from "../../../redis/connection.ts";
 import { luaScript } from "../../../redis/lua-script.ts";
+import { fieldPages } from "../../scan.ts";
 import type { RunKeys } from "../run-keys.ts";
 import { RunNotFoundError } from "../run-spec.ts";
 import type { Staging } from "../staging.ts";
@@ -66,16 +67,13 @@ export async function readReviews(run: RunKeys, rows: number[]): Promise<(Review
 /** Every review, by its row's number or, where it came from another run and matches no row, by its input. */
 export async function readAllReviews(run: RunKeys): Promise<Map<string, Review>> {
   const reviews = new Map<string, Review>();
-  for await (const flat of run.redis.hscanStream(run.key("reviews"), { count: PAGE_REVIEWS })) {
-    for (const [field, stored] of pairsOf(flat as string[]))
-      if (field !== DRAWN) reviews.set(field, decode(stored)!);
-  }
+  for await (const page of fieldPages(run.redis, run.key("reviews"), PAGE_REVIEWS))
+    for (const [field, stored] of page) if (field !== DRAWN) reviews.set(field, decode(stored)!);
   return reviews;
 }
 
 export async function stageReviews(staging: Staging, reviews: [string, Review][]): Promise<void> {
-  for (let start = 0; start < reviews.length; start += PAGE_REVIEWS) {
-    const page = reviews.slice(start, start + PAGE_REVIEWS);
+  for (const page of chunksOf(reviews, PAGE_REVIEWS)) {
     const flat = page.flatMap(([field, review]) => [field, JSON.stringify(review)]);
     await staging.stage("reviews", (key) => staging.run.redis.hset(key, ...flat));
   }

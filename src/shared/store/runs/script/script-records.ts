@@ -61,12 +61,3 @@ export async function readScriptRecords(run: RunKeys): Promise<ScriptRecord[]> {
   const texts = await run.redis.hmget(run.key("state"), ...fields);
   return texts.flatMap((text) => (text ? (JSON.parse(text) as ScriptRecord) : []));
 }
-
-/** A field of the run's state that holds JSON. */
-export async function readNote<T>(
-  run: RunKeys,
-  field: "profile" | "background" | "outcome" | "questions",
-): Promise<T | undefined> {
-  const text = await run.redis.hget(run.key("state"), field);
-  return text ? (JSON.parse(text) as T) : undefined;
-}

@@ -70,7 +70,7 @@ local function decide(decision)
   count('', 'decided', 1)
 
   local seq = askerOf(approval)
-  local task = findOpenTask(seq, string.match(redis.call('HGET', open, seq) or '-', '^%S+'))
+  local task = decodeOpenTask(seq, redis.call('HGET', open, seq))
   local woken = {}
   if task and task.worker == HELD then
     unhold(task)

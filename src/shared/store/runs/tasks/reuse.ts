@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { luaScript } from "../../../redis/lua-script.ts";
+import { fieldPages } from "../../scan.ts";
 import { readClosedSeqEnd, readPricedOutcomes } from "./closed-tasks.ts";
-import { pairsOf } from "../../../redis/connection.ts";
 import type { RunKeys } from "../run-keys.ts";
 import { hasEnded, readScriptRecords } from "../script/script-records.ts";
 import type { Staging } from "../staging.ts";
@@ -50,12 +50,8 @@ export async function offerWithinRun(run: RunKeys, firstSeq: number, endSeq: num
 
 /** What the source was itself offered and stopped before taking. Without it, a failed retry would forget them. */
 async function* untakenOf(source: RunKeys): AsyncIterable<Success[]> {
-  for await (const flat of source.redis.hscanStream(source.key("reusable"), {
-    match: "* *",
-    count: PAGE_TASKS,
-  })) {
-    yield pairsOf(flat as string[]).map(([field, value]) => [field.split(" ")[0]!, value]);
-  }
+  for await (const page of fieldPages(source.redis, source.key("reusable"), PAGE_TASKS, "* *"))
+    yield page.map(([field, value]) => [field.split(" ")[0]!, value]);
 }
 
 /** A fallback's answer isn't the role's own. Only a retry keeps it, since its script may have acted on it. */
