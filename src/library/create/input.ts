@@ -67,6 +67,7 @@ class RowWriter {
   chars = 0;
   readonly #staging: Staging;
   readonly #hidden: string[];
+  #storing: Promise<void> | undefined;
   #page = { rows: [] as JsonText[], labels: [] as JsonText[], sourceRows: [] as string[], chars: 0 };
 
   constructor(staging: Staging, hidden: string[]) {
@@ -94,7 +95,24 @@ class RowWriter {
     this.chars += text.length;
   }
 
+  /** Starts to store the page once the last one is stored, so that Redis works while the next is read. */
   async flush(): Promise<void> {
+    await this.#storing;
+    this.#storing = this.#storePage();
+    this.#storing.catch(() => {});
+  }
+
+  async finish(): Promise<void> {
+    await this.#storing;
+    await this.#storePage();
+  }
+
+  /** Leaves no write under way, which could come after a refused input was discarded. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#storing?.catch(() => {});
+  }
+
+  async #storePage(): Promise<void> {
     const { rows, labels, sourceRows } = this.#page;
     this.#page = { rows: [], labels: [], sourceRows: [], chars: 0 };
     const start = this.rows - rows.length;
@@ -132,7 +150,7 @@ export async function stageInput(
   const hidden = labelColumns(labels);
   const isKept = (column: string): boolean => !columns || columns.includes(column) || hidden.includes(column);
   const found = new Set<string>();
-  const writer = new RowWriter(staging, hidden);
+  await using writer = new RowWriter(staging, hidden);
   await using sample = random
     ? await (await import("./random-sample.ts")).RandomSample.open(limit, seed)
     : undefined;
@@ -157,7 +175,7 @@ export async function stageInput(
     writer.add(text, earlierNumbers[number - 1] ?? number);
     if (writer.isFull) await writer.flush();
   }
-  await writer.flush();
+  await writer.finish();
 
   if (earlier && earlier.sourceRows > earlier.rows) {
     sourceRows = earlier.sourceRows;
