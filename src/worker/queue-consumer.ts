@@ -3,6 +3,7 @@ import type { Role } from "../shared/config/roles.ts";
 import { type Job, JobSource } from "../shared/store/fleet/job-source.ts";
 import { RoleConcurrency } from "../shared/store/fleet/role-concurrency.ts";
 import type { Store } from "../shared/store/store.ts";
+import { ArraySet } from "./array-set.ts";
 import type { Throttle } from "./throttle.ts";
 import type { Slots } from "./slots.ts";
 
@@ -32,7 +33,7 @@ export class QueueConsumer {
   readonly #options: ConsumerOptions;
   readonly #source: JobSource;
   readonly #concurrency?: RoleConcurrency;
-  readonly #inFlight = new Set<Promise<void>>();
+  readonly #inFlight = new ArraySet<Promise<void>>();
   readonly #fetching: Promise<void>;
   readonly #retired = new AbortController();
   #listening = false;
@@ -56,7 +57,7 @@ export class QueueConsumer {
   /** Resolves once the consumer has stopped and its last job has ended. */
   async drained(): Promise<void> {
     await this.#fetching;
-    await Promise.all(this.#inFlight);
+    await Promise.all(this.#inFlight.values());
   }
 
   get throttle(): Throttle {

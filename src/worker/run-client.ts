@@ -11,6 +11,7 @@ import {
 } from "../shared/store/runs/tasks/claims.ts";
 import type { Pause } from "../shared/tasks/outcome.ts";
 import { addUsage, noUsage, type Usage } from "../shared/tasks/usage.ts";
+import { ArraySet } from "./array-set.ts";
 
 const CHECKPOINTS_PER_WRITE = 100;
 
@@ -35,7 +36,7 @@ export class RunClient {
   readonly worker: string;
   readonly budget: RunBudget;
   /** Told how the run stands after every report. */
-  readonly listeners = new Set<{ onStanding(standing: RunStanding): void }>();
+  readonly listeners = new ArraySet<{ onStanding(standing: RunStanding): void }>();
   readonly #reports = new Batcher((updates: TaskUpdate[]) => this.#send(updates));
   readonly #checkpoints = new Batcher(
     (batch: TaskCheckpoint[]) =>
@@ -72,7 +73,7 @@ export class RunClient {
     }
     const reporter = { worker: this.worker, uid: this.spec.uid, number: ++reportNumber };
     const { counted, ...standing } = await sendReport(this.run, reporter, report);
-    for (const listener of this.listeners) listener.onStanding(standing);
+    for (const listener of this.listeners.values()) listener.onStanding(standing);
     let closings = 0;
     return updates.map(({ closing }) => closing !== undefined && counted[closings++]!);
   }

@@ -13,6 +13,7 @@ import {
   type TaskOutcome,
 } from "../shared/tasks/outcome.ts";
 import type { TaskFiles } from "../shared/workspace/task-files.ts";
+import { ArraySet } from "./array-set.ts";
 import { AttachmentMemory } from "./attachment-memory.ts";
 import { Claimer } from "./claimer.ts";
 import type { JobEnd } from "./queue-consumer.ts";
@@ -32,7 +33,7 @@ export class TaskRunner {
   readonly #parts: WorkerParts;
   readonly #slots: Slots;
   readonly #claimers = new Map<string, Claimer>();
-  readonly #attempts = new Set<TaskAttempt>();
+  readonly #attempts = new ArraySet<TaskAttempt>();
   readonly #closingBudgets = new Set<Promise<void>>();
   readonly #attachmentMemory = new AttachmentMemory();
   #isStopping = false;
@@ -95,12 +96,12 @@ export class TaskRunner {
 
   /** Requeues the tasks that are only waiting to send a request. */
   requeueWaiting(): void {
-    for (const attempt of this.#attempts) attempt.abortIfWaiting();
+    for (const attempt of this.#attempts.values()) attempt.abortIfWaiting();
   }
 
   requeueAll(): void {
     this.#isStopping = true;
-    for (const attempt of this.#attempts) attempt.abort();
+    for (const attempt of this.#attempts.values()) attempt.abort();
   }
 
   async #run(

@@ -1,6 +1,7 @@
 import { Queue, type QueueOptions } from "bullmq";
 import { addStandardJob } from "bullmq/dist/esm/scripts/addStandardJob-9.js";
 import { Batcher } from "../../batcher.ts";
+import { chunksOf } from "../../chunks.ts";
 import type { PinnedRole } from "../../config/roles.ts";
 import { digest } from "../../tasks/fingerprint.ts";
 import { luaScript } from "../../redis/lua-script.ts";
@@ -148,8 +149,7 @@ export class Queues {
     for (const [role, ofRole] of Map.groupBy(tasks, (task) => task.role)) {
       const queue = this.#queueOf(spec, role);
       const keys = ADD_JOBS_KEYS.map((part) => queue.toKey(part));
-      while (ofRole.length > 0) {
-        const some = ofRole.splice(0, JOBS_PER_CALL);
+      for (const some of chunksOf(ofRole, JOBS_PER_CALL)) {
         const ends = some.map((task) => (atFront(task) ? "f" : "b")).join("");
         const values = [queue.toKey(""), role, Date.now(), ends, ...some.map((task) => jobIdOf(runId, task))];
         adding.push(this.#store.script(ADD_JOBS_SCRIPT, keys, values));
