@@ -78,11 +78,7 @@ export const DRIVE_FLAGS = [
   OUT,
   flag("--max-tasks <n>", "pause after this many tasks", positiveInteger),
   flag("--max-cost <usd>", "pause before the run costs more than this", positiveNumber),
-  flag(
-    "--max-failure-rate <share>",
-    "pause when more of the latest paid rows fail (default: 0.5)",
-    numberWhere((value) => value >= 0 && value <= 1, "a number from 0 to 1"),
-  ),
+  flag("--max-failure-rate <share>", "pause when more of the latest paid rows fail (default: 0.5)", share),
   flag("--batch", "send the requests through the provider's batch API: half the price, within a day"),
   flag("--no-batch", "send a batch run's requests live"),
   CONCURRENCY,

@@ -1,5 +1,5 @@
 import { expectedHeapBytes, roomForRows } from "../../orchestrator/script/row-feed.ts";
-import { type Config, GENERAL_PURPOSE } from "../../shared/config/resolve.ts";
+import { type Config, declaredRoles } from "../../shared/config/resolve.ts";
 import type { ConfiguredModel, PinnedRole, Role } from "../../shared/config/roles.ts";
 import { faultError } from "../../shared/errors.ts";
 import { batchPriceOf } from "../../shared/gateway/batch-price.ts";
@@ -20,11 +20,9 @@ const ASK_MS = 30_000;
 export async function checkBatchApis(config: Config, code: string, { simulate }: RunOptions): Promise<void> {
   const roles = [...config.roles.values()];
   const isNamed = ({ pinned }: Role): boolean => code.includes(pinned.name);
-  const isDeclared = ({ pinned }: Role): boolean => pinned.name !== GENERAL_PURPOSE || roles.length === 1;
   const isComputed = /subagentType\s*(?:[,}]|:\s*(?!["'][\w.-]+["']\s*[,}])\S)/.test(code);
-  const used = roles.filter(
-    (role) => isNamed(role) || (isDeclared(role) && (isComputed || !roles.some(isNamed))),
-  );
+  const unnamed = isComputed || !roles.some(isNamed) ? declaredRoles(config) : [];
+  const used = roles.filter((role) => isNamed(role) || unnamed.includes(role));
   const checked = new Set<string>();
   for (const role of used) {
     const { name, model } = role.pinned;

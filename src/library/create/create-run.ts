@@ -2,7 +2,7 @@ import { checkLoadedScript } from "../../bundler/check-script.ts";
 import { type LoadedScript, loadScript, runnableCode } from "../../bundler/load-script.ts";
 import { UnknownRoleError } from "../../orchestrator/sandbox/compile.ts";
 import { stageBundle } from "../../orchestrator/stored-bundle.ts";
-import { type Config, GENERAL_PURPOSE } from "../../shared/config/resolve.ts";
+import { type Config, declaredRoles } from "../../shared/config/resolve.ts";
 import { simulatedConfig } from "../../shared/config/simulated.ts";
 import { faultError, UsageError } from "../../shared/errors.ts";
 import { stageReuse } from "../../shared/store/runs/tasks/reuse.ts";
@@ -32,15 +32,12 @@ function checkNamedScript(script: LoadedScript, { interpreter, roles, source }: 
   }
 }
 
-function checkModels({ roles, source }: Config, code: string): void {
-  const declared = [...roles.values()].filter(
-    ({ pinned }) => pinned.name !== GENERAL_PURPOSE || roles.size === 1,
-  );
-  const lacking = declared.find(({ pinned }) => pinned.model === null);
+function checkModels(config: Config, code: string): void {
+  const lacking = declaredRoles(config).find(({ pinned }) => pinned.model === null);
   if (!lacking || !/\btask\b/.test(code)) return;
   throw faultError(
     { field: "simulate", problem: `The role "${lacking.pinned.name}" has no model.` },
-    `Set "model" in ${source} ("taskyard init" writes one), or try --simulate.`,
+    `Set "model" in ${config.source} ("taskyard init" writes one), or try --simulate.`,
   );
 }
 

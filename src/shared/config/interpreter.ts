@@ -11,6 +11,8 @@ export const BACKGROUND_TOOLS = {
   list: "list_async_tasks",
   cancel: "cancel_async_task",
 } as const;
+/** The main agent's own, beside the interpreter. */
+export const DELEGATION_TOOLS: string[] = [TASK_TOOL, ...Object.values(BACKGROUND_TOOLS)];
 
 const DEFAULT_PTC_CALLS = 256;
 const DEFAULT_PTC_CALLS_PER_ROW = 10;

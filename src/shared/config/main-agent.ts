@@ -1,5 +1,5 @@
 import { UsageError } from "../errors.ts";
-import { BACKGROUND_TOOLS, TASK_TOOL } from "./interpreter.ts";
+import { DELEGATION_TOOLS } from "./interpreter.ts";
 import { type CheckedConfig, type CheckedRole, roleSchema } from "./schema.ts";
 
 /** The name under which the main agent's requests, cost and approvals are counted, beside the roles'. */
@@ -10,13 +10,12 @@ export function mainAgentRole(config: CheckedConfig, source: string): CheckedRol
   const { subagents, tools, interpreter, systemPrompt = "" } = config;
   if (subagents.some(({ name }) => name === MAIN_AGENT))
     throw new UsageError(`${source}: subagents: "${MAIN_AGENT}" is the main agent's name. Rename the role.`);
-  const own = [TASK_TOOL, ...Object.values(BACKGROUND_TOOLS)];
-  const taken = tools.find(({ name }) => name === interpreter.toolName || own.includes(name));
+  const taken = tools.find(({ name }) => name === interpreter.toolName || DELEGATION_TOOLS.includes(name));
   if (taken)
     throw new UsageError(
       `${source}: tools: the main agent has a tool called "${taken.name}" already. Rename yours.`,
     );
-  if (own.includes(interpreter.toolName))
+  if (DELEGATION_TOOLS.includes(interpreter.toolName))
     throw new UsageError(
       `${source}: interpreter.toolName: the main agent has a tool called "${interpreter.toolName}" already. Choose another name.`,
     );

@@ -108,6 +108,11 @@ export function withGeneralPurpose({ subagents, tools, skills }: CheckedConfig):
   );
 }
 
+/** The roles that a script is taken to use if it names none: `general-purpose` only where there is no other. */
+export function declaredRoles({ roles }: Config): Role[] {
+  return [...roles.values()].filter(({ pinned }) => pinned.name !== GENERAL_PURPOSE || roles.size === 1);
+}
+
 async function resolveRole(
   role: CheckedRole,
   config: CheckedConfig,

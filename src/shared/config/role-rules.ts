@@ -1,13 +1,13 @@
 import { UsageError } from "../errors.ts";
 import { FILE_TOOL_NAMES } from "./file-tool-names.ts";
 import { type ApprovalRules, type InterruptOn, resolveRules } from "./approval-rules.ts";
-import { BACKGROUND_TOOLS, TASK_TOOL } from "./interpreter.ts";
+import { DELEGATION_TOOLS } from "./interpreter.ts";
 import { KNOWLEDGE_TOOL } from "./references.ts";
 import type { CheckedConfig, CheckedRole } from "./schema.ts";
 
 /** Those that no role has. */
 function mainAgentToolNames({ interpreter }: CheckedConfig): string[] {
-  return [TASK_TOOL, interpreter.toolName, ...Object.values(BACKGROUND_TOOLS)];
+  return [interpreter.toolName, ...DELEGATION_TOOLS];
 }
 
 export function ownToolNamesOf({ tools = [], middleware = [] }: CheckedRole): string[] {

@@ -25,6 +25,15 @@ function PageLink({ to, children }: { to: string | false; children: string }): V
   );
 }
 
+/** For a list whose length is known. */
+export function CountedPager({
+  total,
+  ...props
+}: Omit<PagerProps, "next"> & { step: number; total: number }): VNode {
+  const end = Number(props.query.cursor ?? 0) + props.step;
+  return <Pager {...props} next={end < total ? end : null} />;
+}
+
 export function Pager({ link, query, next, step, children }: PagerProps): VNode {
   const cursor = Number(query.cursor ?? 0);
   const earlier = query.earlier?.split("-").map(Number) ?? [];

@@ -8,7 +8,7 @@ import { PAGE_ITEMS } from "../hooks/use-search.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Heading, Table } from "../parts/layout.tsx";
 import { Bar, RunStatus, Simulated, When } from "../parts/marks.tsx";
-import { Pager } from "../parts/pager.tsx";
+import { CountedPager } from "../parts/pager.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { elapsedMs, progressOf } from "./run/progress.ts";
 
@@ -79,14 +79,9 @@ export function RunsView({ query }: { query: Query }): VNode {
                     <RunLine key={report.summary.id} report={report} />
                   ))}
                 </Table>
-                <Pager
-                  link="#/"
-                  query={query}
-                  step={PAGE_ITEMS}
-                  next={offset + PAGE_ITEMS < total ? offset + PAGE_ITEMS : null}
-                >
+                <CountedPager link="#/" query={query} step={PAGE_ITEMS} total={total}>
                   {number(runs.length)} of {number(total)}, newest first
-                </Pager>
+                </CountedPager>
               </>
             )
           }

@@ -9,7 +9,7 @@ import { useGet } from "../hooks/use-load.ts";
 import { Confirmed, Dialog } from "../parts/form.tsx";
 import { Heading, Stat } from "../parts/layout.tsx";
 import { Bar, When } from "../parts/marks.tsx";
-import { Pager } from "../parts/pager.tsx";
+import { CountedPager } from "../parts/pager.tsx";
 import { Empty, Loaded, NotFound, Notice } from "../parts/states.tsx";
 
 const REFRESH = { everyMs: 2000 };
@@ -95,14 +95,9 @@ function Failures({ status, query, onChange }: WorkflowProps): VNode {
           </ul>
         )}
       </Loaded>
-      <Pager
-        link={`#/${path}`}
-        query={query}
-        step={PAGE_TICKETS}
-        next={offset + PAGE_TICKETS < total ? offset + PAGE_TICKETS : null}
-      >
+      <CountedPager link={`#/${path}`} query={query} step={PAGE_TICKETS} total={total}>
         {plural(total, "failed ticket")}
-      </Pager>
+      </CountedPager>
       {chosen !== undefined && (
         <Dialog
           title={`Retry ticket ${excerpt(chosen, 40)}`}

@@ -8,7 +8,7 @@ import { useReport } from "../../hooks/use-report.ts";
 import { PAGE_ITEMS } from "../../hooks/use-search.ts";
 import { Heading, Table } from "../../parts/layout.tsx";
 import { Simulated, When } from "../../parts/marks.tsx";
-import { Pager } from "../../parts/pager.tsx";
+import { CountedPager } from "../../parts/pager.tsx";
 import { Empty, Loaded } from "../../parts/states.tsx";
 import { Review } from "./review.tsx";
 
@@ -36,14 +36,7 @@ function RunsToReview({ query }: { query: Query }): VNode {
             ))}
           </Table>
         )}
-        {total > PAGE_ITEMS && (
-          <Pager
-            link="#/"
-            query={query}
-            step={PAGE_ITEMS}
-            next={offset + PAGE_ITEMS < total ? offset + PAGE_ITEMS : null}
-          />
-        )}
+        {total > PAGE_ITEMS && <CountedPager link="#/" query={query} step={PAGE_ITEMS} total={total} />}
       </div>
     );
   };
