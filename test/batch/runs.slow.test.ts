@@ -81,6 +81,16 @@ test("a script without rows sends its first tasks live, and the rest in a batch"
   expect(project.sizes()).toEqual([4]);
 });
 
+test("a failed task's last reply from a batch shows no key", async () => {
+  const project = await batchProject("openai", {
+    model: ({ user }) => (user === "ticket 16" ? { refusal: "Not with sk-batch-secret." } : `re: ${user}`),
+  });
+  project.config.models.main.apiKey = "sk-batch-secret";
+  const { run } = await runScript(await project.open({ config: project.config }), ECHO_ROWS, batch(17));
+  expect(project.sizes()).toEqual([1]);
+  expect((await run.tasks(17, 1))[0]!.account).toMatchObject({ lastReply: "Not with [hidden]." });
+});
+
 test.for(VENDORS)("on %s, expired and failed lines go again, within attempts", async (vendor) => {
   const project = await batchProject(vendor, {
     turnaroundMs: Infinity,
