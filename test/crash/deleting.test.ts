@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { RunKeys } from "../../src/shared/store/runs/run-keys.ts";
+import { readQuestions, saveQuestions } from "../../src/shared/store/runs/script/questions.ts";
 import { createProject, ECHO_ROWS, runScript, tickets } from "../support/project.ts";
 import { keysOf, numberOf, runKey, ticketScene } from "./scene.ts";
 
@@ -97,4 +99,17 @@ test("retention deletes only the runs that finished long enough ago", async () =
   const yard = await project.open({ config: { ...project.config, retention: "30d" } });
   await runScript(yard, "1", { id: "newest" });
   expect(await idsOf(yard)).toEqual(["new", "newest", "old-paused", "old-queued"]);
+});
+
+test("a question that is put to an agent just after its run was deleted doesn't bring the run back", async () => {
+  const project = await createProject();
+  const yard = await project.open();
+  const { run: handle } = await runScript(yard, "1");
+  const run = new RunKeys(yard.project.store, handle.id);
+  await saveQuestions(run, { count: 1, last: "May I?" });
+  expect(await readQuestions(run)).toEqual({ count: 1, last: "May I?" });
+
+  await handle.delete();
+  await saveQuestions(run, { count: 2, last: "And now?" });
+  expect(await keysOf(project, "run:*")).toEqual([]);
 });
