@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- [--scale FRACTION] [NAME...]]
+// Usage: npm run bench [-- [--scale FRACTION] [--only PARTS] [NAME...]]
 // Every file in cases/ is a case, named after the file, whose default export is a `Case`.
 import { readdirSync } from "node:fs";
 import { basename } from "node:path";
@@ -20,8 +20,9 @@ const program = new Command("npm run bench --")
       .argParser(parseScale)
       .default(1),
   )
+  .option("--only <parts>", "in the features case, only these, with commas between", (text) => text.split(","))
   .parse();
-const { scale } = program.opts<{ scale: number }>();
+const { scale, only } = program.opts<{ scale: number; only?: string[] }>();
 const unknown = program.args.find((name) => !known.includes(name));
 if (unknown !== undefined) {
   program.error(`There is no case "${unknown}". The cases are: ${known.join(", ")}.`, { exitCode: 2 });
@@ -35,7 +36,7 @@ for (const name of program.args.length > 0 ? program.args : known) {
   try {
     const { default: benchCase } = (await import(new URL(`${name}.ts`, CASES).href)) as { default: Case };
     console.log(`\n${name}: ${benchCase.title}\n`);
-    console.log(table(await runCase(benchCase, scale)));
+    console.log(table(await runCase(benchCase, scale, only)));
   } catch (error) {
     console.error(`${name} failed:`, error);
     process.exitCode = 1;

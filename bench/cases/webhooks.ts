@@ -63,7 +63,7 @@ export default {
     ]);
     writeFileSync(project.path("workflow.config.mjs"), configText(desk.url));
     const serve = await startServe(bench, project, ["--config", "workflow.config.mjs"]);
-    const pool = new Pool(new URL(serve.signInUrl).origin, { connections: 256 });
+    const pool = new Pool(serve.url, { connections: 256 });
     const redis = new Redis(env.TASKYARD_REDIS_URL);
     bench.defer(() => (redis.disconnect(), pool.destroy()));
     const waiting = tickets(Infinity);

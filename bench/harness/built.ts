@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 
 const ROOT = join(import.meta.dirname, "../..");
 /** From here the copy finds the checkout's dependencies. */
@@ -18,4 +19,9 @@ export function builtCommand(): string {
     isBuilt = true;
   }
   return join(COPY, "bin/taskyard.js");
+}
+
+/** A module of the package, once `builtCommand` has built it in this process or another. */
+export function importBuilt<Module>(path: string): Promise<Module> {
+  return import(pathToFileURL(join(COPY, "dist", path)).href) as Promise<Module>;
 }

@@ -9,14 +9,22 @@ export interface Case {
 export interface Bench {
   /** A full size, multiplied by `--scale`. At least 1. */
   scaled(size: number): number;
+  /** The parts that `--only` names, for a case that has parts. */
+  only?: string[];
   /** Runs when the case ends, however it ends: the latest first. */
   defer(cleanUp: () => unknown): void;
 }
 
-export async function runCase(benchCase: Case, scale: number): Promise<Figure[]> {
+export function runCase(benchCase: Case, scale: number, only?: string[]): Promise<Figure[]> {
+  const scaled = (size: number): number => Math.max(1, Math.round(size * scale));
+  return withCleanUp({ scaled, only }, (bench) => benchCase.run(bench));
+}
+
+/** What `work` defers runs as soon as it ends. */
+export async function withCleanUp<T>(bench: Omit<Bench, "defer">, work: (bench: Bench) => Promise<T>): Promise<T> {
   await using cleanUps = new AsyncDisposableStack();
-  return await benchCase.run({
-    scaled: (size) => Math.max(1, Math.round(size * scale)),
+  return await work({
+    ...bench,
     defer: (cleanUp) =>
       cleanUps.defer(async () => {
         await cleanUp();

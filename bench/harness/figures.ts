@@ -16,7 +16,7 @@ const numbers = new Intl.NumberFormat("en-US", {
   maximumFractionDigits: 0,
   roundingPriority: "morePrecision",
 });
-const format = (amount: number) => numbers.format(amount);
+export const format = (amount: number): string => numbers.format(amount);
 
 export function hardware(): string {
   return [

@@ -11,6 +11,8 @@ const WIND_DOWN_MS = 5000;
 
 export interface CommandOptions {
   env?: Record<string, string>;
+  /** Default: this Node. */
+  program?: string;
   /** The exit codes that aren't an error. Default: 0. `null` is death by a signal. */
   exitCodes?: (number | null)[];
 }
@@ -26,6 +28,7 @@ export interface Measurement extends TreeUsage {
 export interface RunningCommand {
   pid: number;
   finished: Promise<Measurement>;
+  usageSoFar(): TreeUsage;
   /** Signals the command if it still runs. `finished` then accepts any exit code. */
   stop(signal?: NodeJS.Signals): Promise<Measurement>;
 }
@@ -35,7 +38,7 @@ export function startNode(args: string[], cwd: string, options: CommandOptions =
   if (process.platform !== "linux") throw new Error("The benchmark reads /proc, so run it on Linux.");
   const env = { ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])), ...options.env };
   const startedAtMs = performance.now();
-  const child = spawn(process.execPath, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(options.program ?? process.execPath, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
   const tree = watchTree(child.pid!, join(cwd, ".taskyard"));
 
   async function finish(): Promise<Measurement> {
@@ -44,7 +47,8 @@ export function startNode(args: string[], cwd: string, options: CommandOptions =
     const endedAtMs = performance.now();
     // An embedded Redis ends just after its last command, unless another command is using it.
     while (tree.isAlive() && performance.now() - endedAtMs < WIND_DOWN_MS) await sleep(10);
-    const usage = tree.stop();
+    tree.stop();
+    const usage = tree.usage();
     const [stdout, stderr] = await output;
     if (!child.killed && !(options.exitCodes ?? [0]).includes(exitCode)) {
       throw new Error(
@@ -60,6 +64,7 @@ export function startNode(args: string[], cwd: string, options: CommandOptions =
   return {
     pid: child.pid!,
     finished,
+    usageSoFar: tree.usage,
     stop(signal = "SIGTERM") {
       child.kill(signal);
       return finished;

@@ -59,8 +59,9 @@ export function watchTree(rootPid: number, detachedIn: string) {
   const timer = setInterval(sampleAll, SAMPLE_INTERVAL_MS);
   return {
     isAlive: (): boolean => living().length > 0,
-    stop(): TreeUsage {
-      clearInterval(timer);
+    stop: (): void => clearInterval(timer),
+    usage: (): TreeUsage => {
+      sampleAll();
       const cpuSeconds = (isRedis: boolean) =>
         sum([...members.values()].map((each) => (each.isRedis === isRedis ? each.cpuSeconds : 0)));
       return {

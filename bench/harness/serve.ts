@@ -6,10 +6,13 @@ import type { Bench } from "./case.ts";
 import type { RunningCommand } from "./measure.ts";
 import type { Project } from "./project.ts";
 
-const TOKEN = "benchmark";
+export const TOKEN = "benchmark";
 
 export interface Serve extends RunningCommand {
   signInUrl: string;
+  url: string;
+  /** The reply's text, for a request of any kind. Throws unless it succeeds. */
+  send(path: string, request?: RequestInit): Promise<string>;
   /** A GET or, with a body, a POST. Throws unless it succeeds. */
   call<Reply>(path: string, body?: object): Promise<Reply>;
 }
@@ -28,7 +31,7 @@ export async function startServe(bench: Bench, project: Project, flags: string[]
   });
   const url = `http://127.0.0.1:${port}`;
   const signInUrl = `${url}/#token=${TOKEN}`;
-  const pool = new Pool(url);
+  const pool = new Pool(url, { headersTimeout: 0 });
   bench.defer(() => pool.destroy());
 
   async function call<Reply>(path: string, body?: object): Promise<Reply> {
@@ -42,9 +45,15 @@ export async function startServe(bench: Bench, project: Project, flags: string[]
     return (await reply.body.json()) as Reply;
   }
 
+  async function send(path: string, request?: RequestInit): Promise<string> {
+    const reply = await fetch(url + path, { ...request, headers: { authorization: `Bearer ${TOKEN}` } });
+    if (!reply.ok) throw new Error(`${path}: ${await reply.text()}`);
+    return reply.text();
+  }
+
   for (;;) {
     const fleet = await call<{ servers: { pid: number }[] }>("/api/fleet").catch(() => undefined);
-    if (fleet?.servers.some(({ pid }) => pid === command.pid)) return { ...command, signInUrl, call };
+    if (fleet?.servers.some(({ pid }) => pid === command.pid)) return { ...command, url, signInUrl, send, call };
     if (await Promise.race([sleep(50), command.finished])) throw new Error("taskyard serve ended.");
   }
 }

@@ -3,7 +3,7 @@ import { pipeline } from "node:stream/promises";
 import Papa from "papaparse";
 
 /** Each ticket holds exactly one of these phrases, which is how the provider tells its category. */
-const CUES = { bug: "stopped working", feature: "please add", question: "how do I" };
+export const CUES = { bug: "stopped working", feature: "please add", question: "how do I" };
 const CATEGORIES = Object.keys(CUES) as Category[];
 const WORDS = `the my our a with after before since invoice export board project team report calendar page
   yesterday again, today. "urgent" café account settings mobile upload search filter comment thanks,`.split(
