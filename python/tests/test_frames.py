@@ -68,6 +68,7 @@ def test_a_random_sample_is_matched_to_its_own_rows(yard, library):
     assert list(out["n"]) != [0, 1, 2, 3, 4]
     assert list(out["result"]) == [n * 2 for n in out["n"]]
     assert list(out["private"]) == ["x"] * 5
+    assert list(out["taskyard.sourceRow"]) == [n + 1 for n in out["n"]]
 
 
 def test_changing_the_frame_during_the_run_moves_no_result(yard):
@@ -109,6 +110,21 @@ def test_results_of_any_shape_and_failures_get_the_columns_of_an_export(yard):
     assert pandas.columns.tolist() == polars.columns
     assert pandas["result.count (2)"].dtype == "Int64"
     assert pandas["result.mixed"].tolist() == [1, ["x"], None]
+
+
+def test_corrected_and_erased_rows_are_marked_as_in_an_export(yard, url):
+    rows = [{"email": f"{name}@example.com"} for name in ("corrected", "erased", "kept")]
+    run = yard.run("await mapRows(() => ({ size: 1 }))", rows, progress=False)
+    with httpx.Client(base_url=f"{url}/api", headers={"authorization": f"Bearer {TOKEN}"}) as api:
+        api.post(f"/runs/{run.id}/rows/1/correction", json={"set": {"size": 2}}).raise_for_status()
+        api.post("/forget", json={"column": "email", "value": "erased@example.com"}).raise_for_status()
+
+    assert run.to_polars().drop("email", "taskyard.error").to_dict(as_series=False) == {
+        "result.size": [2, None, 1],
+        "taskyard.status": ["succeeded", "erased", "succeeded"],
+        "taskyard.corrected": ["size", None, None],
+        "taskyard.original": [{"size": 1}, None, None],
+    }
 
 
 @pytest.mark.parametrize("library", [pd, pl])

@@ -67,6 +67,12 @@ def _result_columns(results: list[RowResult], taken: Collection[object]) -> Colu
     columns["taskyard.error"] = [
         error and f"{error.get('code', error['name'])}: {error['message']}" for error in errors
     ]
+    if any("corrected" in row for row in results):
+        columns["taskyard.corrected"] = [", ".join(row.get("corrected", [])) or None for row in results]
+        columns["taskyard.original"] = [row.get("original") for row in results]
+    for mark in ("distilled", "sourceRow"):
+        if any(mark in row for row in results):
+            columns[f"taskyard.{mark}"] = [row.get(mark) for row in results]
     return {_free_name(name, taken): values for name, values in columns.items()}
 
 

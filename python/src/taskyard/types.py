@@ -77,6 +77,9 @@ class RowResult(TypedDict):
     input: dict[str, Any]
     result: NotRequired[Any]
     error: NotRequired[Error]
+    corrected: NotRequired[list[str]]
+    original: NotRequired[Any]
+    distilled: NotRequired[bool]
 
 
 class FieldScore(TypedDict):
