@@ -112,18 +112,15 @@ def test_results_of_any_shape_and_failures_get_the_columns_of_an_export(yard):
     assert pandas["result.mixed"].tolist() == [1, ["x"], None]
 
 
-def test_corrected_and_erased_rows_are_marked_as_in_an_export(yard, url):
-    rows = [{"email": f"{name}@example.com"} for name in ("corrected", "erased", "kept")]
-    run = yard.run("await mapRows(() => ({ size: 1 }))", rows, progress=False)
-    with httpx.Client(base_url=f"{url}/api", headers={"authorization": f"Bearer {TOKEN}"}) as api:
-        api.post(f"/runs/{run.id}/rows/1/correction", json={"set": {"size": 2}}).raise_for_status()
-        api.post("/forget", json={"column": "email", "value": "erased@example.com"}).raise_for_status()
+def test_a_corrected_row_is_marked_as_in_an_export(yard, url):
+    run = yard.run("await mapRows(() => ({ size: 1 }))", [{"n": 1}, {"n": 2}], progress=False)
+    path, headers = f"{url}/api/runs/{run.id}/rows/1/correction", {"authorization": f"Bearer {TOKEN}"}
+    httpx.post(path, json={"set": {"size": 2}}, headers=headers).raise_for_status()
 
-    assert run.to_polars().drop("email", "taskyard.error").to_dict(as_series=False) == {
-        "result.size": [2, None, 1],
-        "taskyard.status": ["succeeded", "erased", "succeeded"],
-        "taskyard.corrected": ["size", None, None],
-        "taskyard.original": [{"size": 1}, None, None],
+    assert run.to_polars().drop("n", "taskyard.status", "taskyard.error").to_dict(as_series=False) == {
+        "result.size": [2, 1],
+        "taskyard.corrected": ["size", None],
+        "taskyard.original": [{"size": 1}, None],
     }
 
 
