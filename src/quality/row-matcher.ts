@@ -2,7 +2,7 @@ import type { JsonObject } from "../shared/json.ts";
 import { canonicalText } from "../shared/schema/values.ts";
 import { mix } from "./mix.ts";
 
-const NONE = -1;
+export const NO_ROW = -1;
 
 /** 64 bits, whatever the order of the columns. A cryptographic hash would double the time of a comparison. */
 function hashRow(row: JsonObject, ignored: ReadonlySet<string>): [high: number, low: number] {
@@ -27,40 +27,43 @@ function hashRow(row: JsonObject, ignored: ReadonlySet<string>): [high: number, 
   return [highSum, lowSum];
 }
 
-/** Finds a row by its content, and identical rows in order. It is a chained hash table of 14 bytes a row. */
+/** Finds a row by its content, and identical rows in order. It is a chained hash table of 16 bytes a row. */
 export class RowMatcher {
   readonly #ignored: ReadonlySet<string>;
   readonly #high: Int32Array;
   readonly #low: Int32Array;
   readonly #next: Int32Array;
   readonly #first: Int32Array;
+  readonly #last: Int32Array;
 
   /** Columns in `ignored` have no part in a match. */
   constructor(rows: number, ignored: Iterable<string>) {
     this.#ignored = new Set(ignored);
     this.#high = new Int32Array(rows);
     this.#low = new Int32Array(rows);
-    this.#next = new Int32Array(rows);
-    this.#first = new Int32Array(Math.floor(rows / 2) + 1).fill(NONE);
+    this.#next = new Int32Array(rows).fill(NO_ROW);
+    this.#first = new Int32Array(Math.floor(rows / 2) + 1).fill(NO_ROW);
+    this.#last = new Int32Array(this.#first.length);
   }
 
-  /** Rows are added from the last to the first, which leaves each chain in order. */
+  /** Rows are added in order, and before any is taken. */
   add(index: number, row: JsonObject): void {
     const [high, low] = hashRow(row, this.#ignored);
     const bucket = (low >>> 0) % this.#first.length;
     this.#high[index] = high;
     this.#low[index] = low;
-    this.#next[index] = this.#first[bucket]!;
-    this.#first[bucket] = index;
+    if (this.#first[bucket] === NO_ROW) this.#first[bucket] = index;
+    else this.#next[this.#last[bucket]!] = index;
+    this.#last[bucket] = index;
   }
 
   /** The index of the first such row that has not been taken yet. */
   take(row: JsonObject): number | undefined {
     const [high, low] = hashRow(row, this.#ignored);
     const bucket = (low >>> 0) % this.#first.length;
-    for (let before = NONE, at = this.#first[bucket]!; at !== NONE; before = at, at = this.#next[at]!) {
+    for (let before = NO_ROW, at = this.#first[bucket]!; at !== NO_ROW; before = at, at = this.#next[at]!) {
       if (this.#high[at] !== high || this.#low[at] !== low) continue;
-      if (before === NONE) this.#first[bucket] = this.#next[at]!;
+      if (before === NO_ROW) this.#first[bucket] = this.#next[at]!;
       else this.#next[before] = this.#next[at]!;
       return at;
     }

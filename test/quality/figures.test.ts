@@ -92,7 +92,7 @@ test("rows match by content whatever their order, and identical rows in order", 
   const rows = fc.array(fc.record({ a: fc.constantFrom("", "x", "xy"), b: fc.constantFrom("", "y", "x") }));
   const property = fc.asyncProperty(rows, rows, async (first, second) => {
     const matcher = new RowMatcher(first.length, ["label"]);
-    for (let at = first.length - 1; at >= 0; at--) matcher.add(at, first[at]!);
+    for (const [at, row] of first.entries()) matcher.add(at, row);
     const left = new Map(first.entries());
     for (const { a, b } of second) {
       const index = left.entries().find(([, row]) => row.a === a && row.b === b)?.[0];

@@ -62,6 +62,19 @@ test("compare matches rows in any order, whichever run has the labels", async ()
   await expect(yard.compare("a", "other")).rejects.toThrow("no rows in common");
 });
 
+test("compare pairs identical rows in order, also past a common start and over many pages", async () => {
+  const yard = await (await createProject()).open();
+  const many = Array.from({ length: 1200 }, (_, at) => ({ id: at % 1100, Type: "bug" }));
+  const script = "await mapRows((row, index) => ({ category: index === 1199 ? 'question' : 'bug' }))";
+  await runScript(yard, script, { id: "a", rows: many, labels });
+  await runScript(yard, script, { id: "b", rows: many.toSpliced(1050, 1), labels });
+
+  expect(await yard.compare("a", "b")).toMatchObject({
+    rows: { compared: 1199, onlyInA: 1, onlyInB: 0 },
+    fields: { category: { fixed: 1, broken: 0, changes: [{ rowA: 1200, rowB: 1199 }] } },
+  });
+});
+
 test("the commands end a labelled run with its score, hold a minimum, and compare", async () => {
   const csv = `id,Type\n${rows.map(({ id, Type }) => `${id},${Type}\n`).join("")}`;
   const project = await createProject({ files: { "first.js": FIRST, "rows.csv": csv } });

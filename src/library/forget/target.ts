@@ -9,7 +9,7 @@ import { pageRows, readLabelledInput } from "../../shared/store/runs/script/rows
 import type { Store } from "../../shared/store/store.ts";
 import { WorkflowKeys } from "../../workflows/store/keys.ts";
 import { readPart, undeliveredInputs } from "../../workflows/store/tickets.ts";
-import { PAGE_CHARS } from "../score/answers.ts";
+import { readAhead } from "../read-ahead.ts";
 import { storedColumns } from "../score/labels.ts";
 import { forEachRun, runIdsOf } from "./every-run.ts";
 import { Quotes } from "./quotes.ts";
@@ -38,11 +38,10 @@ export async function forEachRow(
   { run, spec: { input } }: ListedRun,
   visit: (row: JsonText, index: number) => void,
 ): Promise<void> {
-  const count = input ? pageRows(input, PAGE_CHARS) : 0;
-  for (let start = 0; start < (input?.rows ?? 0); start += count) {
-    for (const [offset, row] of (await readLabelledInput(run, start, count)).entries())
-      if (row !== ERASED_INPUT) visit(row, start + offset);
-  }
+  if (!input) return;
+  const read = (start: number, count: number): Promise<JsonText[]> => readLabelledInput(run, start, count);
+  for await (const [start, rows] of readAhead(0, input.rows, pageRows(input), read))
+    for (const [at, row] of rows.entries()) if (row !== ERASED_INPUT) visit(row, start + at);
 }
 
 /** The rows that are to be erased, and what their copies are known by. */

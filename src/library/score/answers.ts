@@ -1,13 +1,19 @@
+import { ERASED_INPUT } from "../../shared/erased.ts";
 import { UsageError } from "../../shared/errors.ts";
-import type { Json, JsonObject } from "../../shared/json.ts";
+import type { Json, JsonObject, JsonText } from "../../shared/json.ts";
 import type { RunKeys } from "../../shared/store/runs/run-keys.ts";
 import type { InputSpec, PinnedRun } from "../../shared/store/runs/run-spec.ts";
-import { readState, type RunState } from "../../shared/store/runs/run-state.ts";
-import { readRowPages, type StoredRow } from "../../shared/store/runs/script/rows.ts";
+import { readState, readStatus, type RunState } from "../../shared/store/runs/run-state.ts";
+import { ERASED_RESULT, isRowError, pageRows, readLabelledInput, readLabels, readResults, type StoredRow } from "../../shared/store/runs/script/rows.ts";
+import { readAhead } from "../read-ahead.ts";
 import { projectRowsCostUsd } from "../report/projection.ts";
 
-/** Larger pages stay in memory long enough to pile up. */
-export const PAGE_CHARS = 40_000;
+const PAGE_ROWS = 500;
+
+interface Outcome {
+  status: StoredRow["status"];
+  result?: Json;
+}
 
 /** A run whose rows have answers to judge. */
 export interface AnsweredRun {
@@ -33,19 +39,37 @@ export async function openAnswered(
   );
 }
 
-/** Starts on each next item before it hands over the last, so that Redis works while this process does. */
-export async function* readAhead<T>(items: AsyncGenerator<T>): AsyncGenerator<T> {
-  for (let item = await items.next(); !item.done;) {
-    const next = items.next();
-    // If the caller stops early, nothing awaits it.
-    next.catch(() => {});
-    yield item.value;
-    item = await next;
+/** Counts from 0. `cells` has the wanted columns, and perhaps others. */
+export type AnsweredRow = { index: number; cells: JsonObject } & Outcome;
+
+/** The hidden labels are stored apart, so a row's width counts only if one of its own columns is wanted. */
+export async function* answeredPages({ run, input }: AnsweredRun, columns: string[]): AsyncIterable<AnsweredRow[]> {
+  // Until a retry has reached an erased row, only its input says what it is.
+  const needsInput = input.hasErased || columns.some((column) => input.columns.includes(column));
+  const read = (start: number, count: number): Promise<[JsonText[], (string | null)[]]> =>
+    Promise.all([
+      (needsInput ? readLabelledInput : readLabels)(run, start, count),
+      readResults(run, Array.from({ length: count }, (_, at) => start + at)),
+    ]);
+  for await (const [start, [rows, results]] of readAhead(0, input.rows, needsInput ? pageRows(input) : PAGE_ROWS, read)) {
+    yield results.map((stored, at) => ({
+      index: start + at,
+      cells: JSON.parse(rows[at] ?? "{}") as JsonObject,
+      ...outcomeOf(rows[at] === ERASED_INPUT ? ERASED_RESULT : stored),
+    }));
   }
+  await checkStillThere(run);
 }
 
-export function rowPages({ run, input }: AnsweredRun): AsyncIterable<StoredRow[]> {
-  return readAhead(readRowPages(run, input, PAGE_CHARS));
+export function outcomeOf(stored: string | null): Outcome {
+  if (stored === null) return { status: "notRun" };
+  if (!isRowError(stored)) return { status: "succeeded", result: JSON.parse(stored) as Json };
+  return { status: stored === ERASED_RESULT ? "erased" : "failed" };
+}
+
+/** Rows that went missing would pass for rows that haven't run. */
+export async function checkStillThere(run: RunKeys): Promise<void> {
+  if (!(await readStatus(run))) throw new UsageError(`Run "${run.id}" was deleted while its rows were being read.`);
 }
 
 export function cellOf(row: JsonObject, column: string): Json | undefined {

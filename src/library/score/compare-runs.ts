@@ -100,14 +100,14 @@ export async function compareRuns(runA: RunKeys, runB: RunKeys, options: ScoreOp
   const readsB = columns.every((column) => storedColumns(b.input).includes(column));
   const ignored = [...columns, ...labelColumns(a.input.labels), ...labelColumns(b.input.labels)];
   let compared = 0;
-  const shared = await pairRows(readsB ? b : a, readsB ? a : b, ignored, (input, read, other) => {
+  const shared = await pairRows(readsB ? b : a, readsB ? a : b, { columns, ignored }, (cells, read, other) => {
     const [inA, inB] = readsB ? [other, read] : [read, other];
     compared++;
     for (const { field, column, comparer } of comparers) {
       comparer.add(
-        { row: inA.row, answer: fieldValue(inA.result, field) },
-        { row: inB.row, answer: fieldValue(inB.result, field) },
-        column === undefined ? undefined : cellOf(input, column),
+        { row: inA.index + 1, answer: fieldValue(inA.result, field) },
+        { row: inB.index + 1, answer: fieldValue(inB.result, field) },
+        column === undefined ? undefined : cellOf(cells, column),
       );
     }
   });

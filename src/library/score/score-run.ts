@@ -1,12 +1,11 @@
 import { fieldValue } from "../../quality/fields.ts";
 import { type FieldScore, FieldScorer } from "../../quality/score.ts";
 import { faultError, UsageError } from "../../shared/errors.ts";
-import type { Json, JsonObject } from "../../shared/json.ts";
 import type { RunKeys } from "../../shared/store/runs/run-keys.ts";
 import type { Labels, PinnedRun } from "../../shared/store/runs/run-spec.ts";
 import { type AccuracyEstimate, readEstimate } from "../review/random-review.ts";
 import { FieldSurvey } from "../report/field-survey.ts";
-import { cellOf, costPerThousandUsd, openAnswered, rowPages } from "./answers.ts";
+import { answeredPages, cellOf, costPerThousandUsd, openAnswered } from "./answers.ts";
 import { labelsFor, visibleLabelWarnings } from "./labels.ts";
 
 export interface ScoreOptions {
@@ -54,14 +53,12 @@ export async function scoreRun(run: RunKeys, spec: PinnedRun, options: ScoreOpti
     scorer: new FieldScorer(survey.examples.get(field)),
   }));
   const rows: Score["rows"] = { total: answered.input.rows, failed: 0, notRun: 0 };
-  for await (const page of rowPages(answered)) {
-    for (const row of page) {
-      if (row.status !== "succeeded") rows[row.status] = (rows[row.status] ?? 0) + 1;
-      if (row.status === "notRun" || row.status === "erased") continue;
-      const input = JSON.parse(row.input) as JsonObject;
-      const result = row.status === "succeeded" ? (JSON.parse(row.result) as Json) : undefined;
+  for await (const page of answeredPages(answered, labels.map(([, column]) => column))) {
+    for (const { index, cells, status, result } of page) {
+      if (status !== "succeeded") rows[status] = (rows[status] ?? 0) + 1;
+      if (status === "notRun" || status === "erased") continue;
       for (const { field, column, scorer } of scorers)
-        scorer.add(row.row, cellOf(input, column), fieldValue(result, field), row.status === "failed");
+        scorer.add(index + 1, cellOf(cells, column), fieldValue(result, field), status === "failed");
     }
   }
   return {

@@ -53,12 +53,14 @@ export async function* inputPages(run: RunKeys, input: InputSpec): AsyncIterable
   for (let start = 0; start < input.rows; start += count) yield readInput(run, start, count);
 }
 
+/** The rows' label columns alone. Empty if the run has none. */
+export function readLabels(run: RunKeys, start: number, count: number): Promise<JsonText[]> {
+  return run.redis.lrange(run.key("labels"), start, start + count - 1);
+}
+
 /** Rows with their label columns, which are for people and scores alone. */
 export async function readLabelledInput(run: RunKeys, start: number, count: number): Promise<JsonText[]> {
-  const [rows, labels] = await Promise.all([
-    readInput(run, start, count),
-    run.redis.lrange(run.key("labels"), start, start + count - 1),
-  ]);
+  const [rows, labels] = await Promise.all([readInput(run, start, count), readLabels(run, start, count)]);
   return rows.map((row, offset) => joinObjects(row, labels[offset] ?? "{}"));
 }
 
