@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { Best } from "../../src/shared/search/best.ts";
 import { embedTexts } from "../../src/shared/search/embedder.ts";
 import { features } from "../../src/shared/search/features.ts";
 import { SearchIndex } from "../../src/shared/search/search-index.ts";
@@ -21,6 +22,18 @@ const corpus = fc.array(
   fc.array(words, { maxLength: 6 }).map((list) => list.join(" ")),
   { minLength: 1, maxLength: 16 },
 );
+
+it("keeps the hits that sorting would, in whatever order they come", () => {
+  const hit = fc.record({ index: fc.nat(99), score: fc.nat(5) });
+  const offers = fc.uniqueArray(hit, { selector: ({ index }) => index, size: "medium" });
+  const property = fc.property(offers, fc.integer({ min: 1, max: 20 }), (hits, count) => {
+    const best = new Best(count, 1, (index) => index % 7 === 0);
+    for (const { index, score } of hits) best.offer(index, score);
+    const kept = hits.filter(({ index, score }) => score >= 1 && index % 7 !== 0);
+    expect(best.hits()).toEqual(kept.sort((a, b) => b.score - a.score || a.index - b.index).slice(0, count));
+  });
+  fc.assert(property, { seed: 1 });
+});
 
 describe("the lexical index", () => {
   it.each([

@@ -34,7 +34,6 @@ interface IndexedInput {
 /** The indexes of a run's input, each built when a call first needs it. Replay needs none. */
 export class RowIndexes {
   readonly #input: IndexedInput;
-  readonly #embedder: Embedder | undefined;
   readonly #built = new Map<string, SearchIndex>();
 
   static of(ownership: Ownership): RowIndexes {
@@ -48,7 +47,6 @@ export class RowIndexes {
 
   constructor(input: IndexedInput) {
     this.#input = input;
-    this.#embedder = input.embedder;
   }
 
   /** Answers the first call, and those after it that can be answered together with it. */
@@ -105,7 +103,8 @@ export class RowIndexes {
     const texts = requests.map((each) =>
       "query" in each && typeof each.query === "string" ? each.query : "",
     );
-    const vectors = this.#embedder && (await embedTexts(this.#embedder, texts, stop));
+    const { embedder } = this.#input;
+    const vectors = embedder && (await embedTexts(embedder, texts, stop));
     const pace = pacer(stop);
     const answers: Answer[] = [];
     for (const [at, request] of requests.entries()) {
@@ -136,7 +135,7 @@ export class RowIndexes {
     if (this.#built.size === MAX_INDEXES)
       throw new UsageError(`indexRows(): a run may index at most ${MAX_INDEXES} sets of columns.`);
     checkIndexSize(this.#input.spec.input!.rows);
-    const index = await SearchIndex.build(this.#texts(columns), { embedder: this.#embedder, signal });
+    const index = await SearchIndex.build(this.#texts(columns), { embedder: this.#input.embedder, signal });
     this.#built.set(key, index);
     return index;
   }

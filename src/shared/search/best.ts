@@ -1,5 +1,3 @@
-import TinyQueue from "tinyqueue";
-
 export interface Hit {
   readonly index: number;
   readonly score: number;
@@ -7,17 +5,15 @@ export interface Hit {
 
 export type Skip = (index: number) => boolean;
 
-function bestFirst(a: Hit, b: Hit): number {
-  return b.score - a.score || a.index - b.index;
-}
-
 /** Keeps the best of the hits that it is offered. Of equal scores, the lower index wins. */
 export class Best {
   /** A lower score can't get in, which a hot loop checks before it offers one. */
   floor: number;
   readonly #count: number;
   readonly #skip: Skip | undefined;
-  readonly #worstFirst = new TinyQueue<Hit>([], (a, b) => bestFirst(b, a));
+  // Once they are full, a heap with the worst first. A search makes thousands of offers, so it holds no objects.
+  readonly #indexes: number[] = [];
+  readonly #scores: number[] = [];
 
   constructor(count: number, floor: number, skip?: Skip) {
     this.#count = count;
@@ -26,17 +22,49 @@ export class Best {
   }
 
   offer(index: number, score: number): void {
-    if (score < this.floor) return;
-    const hits = this.#worstFirst;
-    const full = hits.length === this.#count;
-    if (full && score === this.floor && index > hits.peek()!.index) return;
+    const indexes = this.#indexes;
+    const scores = this.#scores;
+    const isFull = indexes.length === this.#count;
+    if (isFull ? !isWorse(indexes[0]!, scores[0]!, index, score) : score < this.floor) return;
     if (this.#skip?.(index)) return;
-    if (full) hits.pop();
-    hits.push({ index, score });
-    if (hits.length === this.#count) this.floor = hits.peek()!.score;
+    if (isFull) this.#sink(0, index, score);
+    else {
+      indexes.push(index);
+      if (scores.push(score) < this.#count) return;
+      for (let at = this.#count >> 1; at >= 0; at--) this.#sink(at, indexes[at]!, scores[at]!);
+    }
+    this.floor = scores[0]!;
   }
 
-  hits(): Hit[] {
-    return this.#worstFirst.data.toSorted(bestFirst);
+  /** In no order. */
+  indexes(): number[] {
+    return this.#indexes;
   }
+
+  /** The best first. */
+  hits(): Hit[] {
+    return this.#indexes
+      .map((index, at) => ({ index, score: this.#scores[at]! }))
+      .sort((a, b) => b.score - a.score || a.index - b.index);
+  }
+
+  /** Puts a hit at `from`, or as far below it as it belongs. */
+  #sink(from: number, index: number, score: number): void {
+    const indexes = this.#indexes;
+    const scores = this.#scores;
+    let at = from;
+    for (let child = 2 * at + 1; child < scores.length; at = child, child = 2 * at + 1) {
+      const next = child + 1;
+      if (next < scores.length && isWorse(indexes[next]!, scores[next]!, indexes[child]!, scores[child]!)) child = next;
+      if (!isWorse(indexes[child]!, scores[child]!, index, score)) break;
+      indexes[at] = indexes[child]!;
+      scores[at] = scores[child]!;
+    }
+    indexes[at] = index;
+    scores[at] = score;
+  }
+}
+
+function isWorse(index: number, score: number, otherIndex: number, otherScore: number): boolean {
+  return score < otherScore || (score === otherScore && index > otherIndex);
 }

@@ -43,7 +43,7 @@ export class DenseIndex {
     const best = new Best(count, -Infinity, skip);
     if (this.#dimensions >= FEWEST_CODED_DIMENSIONS) this.#offerByCode(this.#code(query, length), end, best);
     else for (let item = 0; item < end; item++) best.offer(item, this.#cosine(query, length, item));
-    return best.hits().map((hit) => hit.index);
+    return best.indexes();
   }
 
   cosines(query: Float32Array, items: readonly number[]): number[] {
@@ -101,9 +101,15 @@ export class DenseIndex {
 }
 
 export function dot(a: Float32Array, b: Float32Array): number {
-  let sum = 0;
-  for (let at = 0; at < a.length; at++) sum += a[at]! * b[at]!;
-  return sum;
+  // Two sums, so that no addition waits for the one before it.
+  let even = 0;
+  let odd = 0;
+  let at = 0;
+  for (; at + 1 < a.length; at += 2) {
+    even += a[at]! * b[at]!;
+    odd += a[at + 1]! * b[at + 1]!;
+  }
+  return even + odd + (at < a.length ? a[at]! * b[at]! : 0);
 }
 
 function bitCount(word: number): number {

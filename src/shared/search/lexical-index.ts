@@ -19,6 +19,8 @@ export interface Effort {
   /** How many postings may be read. */
   postings: number;
   candidates: number;
+  /** How many more candidates to take if some postings were left unread, so that the sums are rough. */
+  spare?: number;
   /** Only the items below this are searched. */
   end: number;
 }
@@ -96,14 +98,15 @@ export class LexicalIndex {
       budget = Math.max(budget - read * share, 0);
     }
     // The unread terms add at most their own length to a score, and weights were rounded up.
-    const best = new Best(effort.candidates, (minScore - Math.sqrt(unread)) * WEIGHT_MASK ** 2, skip);
+    const floor = (minScore - Math.sqrt(unread)) * WEIGHT_MASK ** 2;
+    const best = new Best(effort.candidates + (unread > 0 ? (effort.spare ?? 0) : 0), floor, skip);
     const [sums, items] = [this.#sums, this.#touched];
     for (let at = 0; at < touched; at++) {
       const item = items[at]!;
       if (sums[item]! >= best.floor) best.offer(item, sums[item]!);
       sums[item] = 0;
     }
-    return best.hits().map((hit) => hit.index);
+    return best.indexes();
   }
 
   cosines(query: Weights, items: readonly number[]): number[] {

@@ -10,7 +10,8 @@ import { TermLists } from "./term-lists.ts";
 
 export type { Hit };
 
-const NEAREST_POSTINGS = 150_000;
+/** Scoring more candidates exactly finds more, for its time, than reading more postings does. */
+const NEAREST_EFFORT = { postings: 50_000, spare: 250 };
 const ROUGH_POSTINGS = 3000;
 /** Grouping searches once for every item, and wants only close ones, which share rare words. */
 const GROUP_EFFORT = { postings: 12_000, candidates: 16 };
@@ -78,7 +79,7 @@ export class SearchIndex {
   nearest(query: Query | number, count: number, skip?: Skip): Hit[] {
     if (count > MAX_HITS) throw new UsageError(`A search gives at most ${MAX_HITS} hits, not ${count}.`);
     if (count < 1) return [];
-    const effort = { postings: NEAREST_POSTINGS, candidates: 64 + 2 * count, end: this.size };
+    const effort = { ...NEAREST_EFFORT, candidates: 64 + 2 * count, end: this.size };
     const leftOut = (item: number): boolean => item === query || (skip?.(item) ?? false);
     return this.#search(this.#probeOf(query), count, LEAST_SCORE, effort, leftOut);
   }

@@ -91,7 +91,7 @@ export async function dropSharedVectors(store: Store, texts: string[]): Promise<
 /** A byte for each dimension. Only the direction matters, and rounding barely turns it. */
 export function encodeVector(vector: Float32Array): string {
   const largest = vector.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
-  const bytes = Int8Array.from(vector, (value) => Math.round((value * 127) / largest));
+  const bytes = new Int8Array(vector.map((value) => Math.round((value * 127) / largest)));
   return Buffer.from(bytes.buffer).toString("base64");
 }
 
