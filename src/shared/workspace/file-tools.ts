@@ -134,8 +134,11 @@ export function runFileTools(run: RunKeys, spec: RunSpec, reader: Reader): Struc
   return fileTools(() => view, reader);
 }
 
-/** For a role's agent, which all its tasks share: each call finds its own task's files. */
+let ofTasks: StructuredToolInterface[] | undefined;
+
+/** All tasks share these, since they take longer to make than a task does. Each call finds its own task's files. */
 export function taskFileTools(role: PinnedRole): StructuredToolInterface[] {
   const names = fileToolNamesOf(role);
-  return fileTools(() => TaskFiles.current(), "model").filter(({ name }) => names.includes(name));
+  ofTasks ??= fileTools(() => TaskFiles.current(), "model");
+  return ofTasks.filter(({ name }) => names.includes(name));
 }
