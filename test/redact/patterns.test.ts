@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { redactRulesOfAll } from "../../src/shared/config/redact.ts";
+import { mayBeSlow } from "../../src/shared/redaction/patterns.ts";
 import { Placeholders } from "../../src/shared/redaction/placeholders.ts";
 import { ALL, filler, secret } from "./secrets.ts";
 
@@ -184,4 +185,11 @@ test.each([
 test("nor are many different values", () => {
   const text = Array.from({ length: 20_000 }, (_, index) => `user${index}@example.com`).join(" ");
   expect(hide(text).endsWith("[EMAIL_20000]")).toBe(true);
+});
+
+test("only a pattern that can't backtrack runs without a time limit", () => {
+  const isLimited = ({ source, flags }: RegExp) => mayBeSlow({ kinds: [], patterns: [{ source, flags }], allowed: [] });
+  expect([/ACC-\d+/, /\bORD-[A-Z(|]{2}\d{4,8}\b/i, /\(\+K-\w{3,}/].filter(isLimited)).toEqual([]);
+  const slow = [/(a+)+$/, /\d+x/, /\w+\b/, /a*a*/, /a?a?a?b/, /a|b+c/, /.{9999}x/, /[\]]+x/, /\\+x/, /[\q{a|aa}]{50}x/v];
+  expect(slow.filter(isLimited)).toEqual(slow);
 });

@@ -99,6 +99,16 @@ export function finderOf(rules: RedactRules): Finder {
   ];
 }
 
+/** An escape or a class, each of which stands for one character or none. */
+const ATOM = /\\.|\[(?:\\.|[^\]\\])*\]/g;
+/** No groups, and no repeat of varying length but at the end, where little or nothing can fail after it. */
+const LINEAR = /^(?:[^(|*+?{]|\{\d\d?\})*(?:[*+?]|\{\d\d?,\}|\{\d\d?,\d\d?\}x?)?$/;
+
+/** A time limit starts a thread, which costs more than the search. A pattern such as `ACC-\d+` needs none. */
+export function mayBeSlow({ patterns }: RedactRules): boolean {
+  return patterns.some(({ source, flags }) => flags.includes("v") || !LINEAR.test(source.replaceAll(ATOM, "x")));
+}
+
 /** For a user's own patterns, which may take for ever. */
 export const PATTERN_LIMIT_MS = 10_000;
 

@@ -7,7 +7,7 @@ import { responseSchemaFor } from "../schema/response-schema.ts";
 import { withinTime } from "../schema/time-limit.ts";
 import { isObject } from "../schema/values.ts";
 import { type AttemptOutcome, failed } from "../tasks/outcome.ts";
-import { PATTERN_LIMIT_MS, tooSlowMessage } from "./patterns.ts";
+import { mayBeSlow, PATTERN_LIMIT_MS, tooSlowMessage } from "./patterns.ts";
 import { Placeholders, type SourcedText } from "./placeholders.ts";
 import { mapArgs, mapStrings, mapTexts } from "./request-texts.ts";
 import type { PlaceholderEntry, Redaction, RedactRules } from "./rules.ts";
@@ -40,7 +40,7 @@ export function redact(request: Request, { rules, notes }: Redaction): Redacted 
   }
   const hideAll = (): Redacted =>
     notes ? inTask(request, placeholdersOf(notes), rules) : eachByItself(request, rules);
-  if (rules.patterns.length === 0) return hideAll();
+  if (!mayBeSlow(rules)) return hideAll();
   try {
     return withinTime(PATTERN_LIMIT_MS, hideAll);
   } catch (error) {
