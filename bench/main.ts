@@ -20,7 +20,9 @@ const program = new Command("npm run bench --")
       .argParser(parseScale)
       .default(1),
   )
-  .option("--only <parts>", "in the features case, only these, with commas between", (text) => text.split(","))
+  .option("--only <parts>", "in the features case, only these, with commas between", (text) =>
+    text.split(","),
+  )
   .parse();
 const { scale, only } = program.opts<{ scale: number; only?: string[] }>();
 const unknown = program.args.find((name) => !known.includes(name));

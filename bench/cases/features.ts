@@ -53,14 +53,17 @@ export default {
   title: `each feature through each interface that offers it, on ${SMALL} rows and on many`,
   async run(bench) {
     const names = bench.only ?? Object.keys(FEATURES);
-    for (const name of names) assert(name in FEATURES, `The features are: ${Object.keys(FEATURES).join(", ")}.`);
+    for (const name of names)
+      assert(name in FEATURES, `The features are: ${Object.keys(FEATURES).join(", ")}.`);
     const inputs = [await inputOf(bench, SMALL), await inputOf(bench, Math.max(SMALL, bench.scaled(LARGE)))];
     const stored = new Map<Input, Site>();
     const largeCpu = new Map<string, number>();
 
     async function time(input: Input, name: string, feature: Feature, way: Way): Promise<Timing> {
       if (name in RUN_FEATURES)
-        return withCleanUp(bench, async (own) => tryFeature(own, await emptySite(own, input), name, feature, way));
+        return withCleanUp(bench, async (own) =>
+          tryFeature(own, await emptySite(own, input), name, feature, way),
+        );
       if (!stored.has(input)) stored.set(input, await siteWithRuns(bench, input));
       return tryFeature(bench, stored.get(input)!, name, feature, way);
     }
@@ -68,7 +71,11 @@ export default {
     async function printFeature(name: string, feature: Feature): Promise<void> {
       const timings: [Way, small: Timing, large: Timing][] = [];
       for (const way of WAYS.filter((each) => feature[each]))
-        timings.push([way, await time(inputs[0]!, name, feature, way), await time(inputs[1]!, name, feature, way)]);
+        timings.push([
+          way,
+          await time(inputs[0]!, name, feature, way),
+          await time(inputs[1]!, name, feature, way),
+        ]);
       const least = Math.min(...timings.map(([, , large]) => large.cpuSeconds));
       for (const [way, small, { wallSeconds, cpuSeconds, peakBytes }] of timings) {
         largeCpu.set(`${name} ${way}`, cpuSeconds);

@@ -21,7 +21,10 @@ export function runCase(benchCase: Case, scale: number, only?: string[]): Promis
 }
 
 /** What `work` defers runs as soon as it ends. */
-export async function withCleanUp<T>(bench: Omit<Bench, "defer">, work: (bench: Bench) => Promise<T>): Promise<T> {
+export async function withCleanUp<T>(
+  bench: Omit<Bench, "defer">,
+  work: (bench: Bench) => Promise<T>,
+): Promise<T> {
   await using cleanUps = new AsyncDisposableStack();
   return await work({
     ...bench,

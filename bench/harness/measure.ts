@@ -38,7 +38,11 @@ export function startNode(args: string[], cwd: string, options: CommandOptions =
   if (process.platform !== "linux") throw new Error("The benchmark reads /proc, so run it on Linux.");
   const env = { ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])), ...options.env };
   const startedAtMs = performance.now();
-  const child = spawn(options.program ?? process.execPath, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(options.program ?? process.execPath, args, {
+    cwd,
+    env,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
   const tree = watchTree(child.pid!, join(cwd, ".taskyard"));
 
   async function finish(): Promise<Measurement> {

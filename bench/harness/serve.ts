@@ -53,7 +53,8 @@ export async function startServe(bench: Bench, project: Project, flags: string[]
 
   for (;;) {
     const fleet = await call<{ servers: { pid: number }[] }>("/api/fleet").catch(() => undefined);
-    if (fleet?.servers.some(({ pid }) => pid === command.pid)) return { ...command, url, signInUrl, send, call };
+    if (fleet?.servers.some(({ pid }) => pid === command.pid))
+      return { ...command, url, signInUrl, send, call };
     if (await Promise.race([sleep(50), command.finished])) throw new Error("taskyard serve ended.");
   }
 }

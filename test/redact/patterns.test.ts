@@ -188,8 +188,20 @@ test("nor are many different values", () => {
 });
 
 test("only a pattern that can't backtrack runs without a time limit", () => {
-  const isLimited = ({ source, flags }: RegExp) => mayBeSlow({ kinds: [], patterns: [{ source, flags }], allowed: [] });
+  const isLimited = ({ source, flags }: RegExp) =>
+    mayBeSlow({ kinds: [], patterns: [{ source, flags }], allowed: [] });
   expect([/ACC-\d+/, /\bORD-[A-Z(|]{2}\d{4,8}\b/i, /\(\+K-\w{3,}/].filter(isLimited)).toEqual([]);
-  const slow = [/(a+)+$/, /\d+x/, /\w+\b/, /a*a*/, /a?a?a?b/, /a|b+c/, /.{9999}x/, /[\]]+x/, /\\+x/, /[\q{a|aa}]{50}x/v];
+  const slow = [
+    /(a+)+$/,
+    /\d+x/,
+    /\w+\b/,
+    /a*a*/,
+    /a?a?a?b/,
+    /a|b+c/,
+    /.{9999}x/,
+    /[\]]+x/,
+    /\\+x/,
+    /[\q{a|aa}]{50}x/v,
+  ];
   expect(slow.filter(isLimited)).toEqual(slow);
 });

@@ -20,6 +20,8 @@ export default {
       { baseUrl: trial.urls.model, apiKey: "simulated", ...each },
     ]),
   ),
-  subagents: [{ name: CLASSIFIER, description: "Sorts tickets", systemPrompt: promptFor(CLASSIFIER), ...role }],
+  subagents: [
+    { name: CLASSIFIER, description: "Sorts tickets", systemPrompt: promptFor(CLASSIFIER), ...role },
+  ],
   ...settings,
 };

@@ -15,7 +15,8 @@ const CATEGORIES = Object.keys(CUES) as Category[];
 const VOCABULARY = 30_000;
 const OTHER_COLUMNS = 12;
 const ARTICLES_PER_ROW = 0.01;
-const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+const PNG =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 export const SCREENSHOTS = 20;
 /** Each tenth row repeats the text of the row before it. */
 export const REPEAT_EVERY = 10;
@@ -37,7 +38,10 @@ function ticketOf(row: number): Record<string, string> {
   const seed = row % REPEAT_EVERY === REPEAT_EVERY - 1 ? row - 1 : row;
   const category = CATEGORIES[mix(seed) % CATEGORIES.length]!;
   const contact = seed % 3 === 0 ? `\n${emailOf(seed)}, +44 20 7946 0${100 + (seed % 900)}` : "";
-  const others = Array.from({ length: OTHER_COLUMNS }, (_, at) => [`field ${at}`, `${mix(row + at) % 10 ** (at % 8)}`]);
+  const others = Array.from({ length: OTHER_COLUMNS }, (_, at) => [
+    `field ${at}`,
+    `${mix(row + at) % 10 ** (at % 8)}`,
+  ]);
   return {
     id: `T${row}`,
     email: emailOf(row),

@@ -15,7 +15,7 @@ const lineCount = (text: string): number => text.split("\n").length - 1;
 /** Goes through the pages of a search, as the web page does. */
 async function found(list: string, pageAt: (cursor: number) => Promise<object>): Promise<unknown[]> {
   const items: unknown[] = [];
-  for (let cursor: number | null = 0; cursor !== null; ) {
+  for (let cursor: number | null = 0; cursor !== null;) {
     const page = (await pageAt(cursor)) as Page;
     items.push(...(page[list] as unknown[]));
     cursor = page.next;
@@ -23,14 +23,19 @@ async function found(list: string, pageAt: (cursor: number) => Promise<object>):
   return items;
 }
 
-function search(list: "rows" | "tasks", queryOf: (trial: Trial) => Record<string, string>): Omit<Feature, "expected"> {
+function search(
+  list: "rows" | "tasks",
+  queryOf: (trial: Trial) => Record<string, string>,
+): Omit<Feature, "expected"> {
   return {
     async library(yard, trial) {
       const { inspect } = await yard.run("a");
       return found(list, (cursor) => inspect[list]({ ...queryOf(trial), cursor }));
     },
     api: (serve, trial) =>
-      found(list, (cursor) => serve.call(`/api/runs/a/${list}?${String(new URLSearchParams(queryOf(trial)))}&cursor=${cursor}`)),
+      found(list, (cursor) =>
+        serve.call(`/api/runs/a/${list}?${String(new URLSearchParams(queryOf(trial)))}&cursor=${cursor}`),
+      ),
   };
 }
 
@@ -52,7 +57,10 @@ function review(random: boolean): Feature {
 
 const storing = (id: string, script: string): Feature => ({
   files: { "script.js": script },
-  command: ({ inputs }) => [...words(`run script.js --id ${id} --label category=truth --json --input`), `${inputs}/tickets.csv`],
+  command: ({ inputs }) => [
+    ...words(`run script.js --id ${id} --label category=truth --json --input`),
+    `${inputs}/tickets.csv`,
+  ],
   expected: () => ({ status: "completed" }),
 });
 
@@ -129,7 +137,8 @@ export const READ_FEATURES: Record<string, Feature> = {
   "export-labels": {
     command: () => words("export a --labels category"),
     parse: lineCount,
-    library: async (yard) => (await (await yard.run("a")).export("labels.jsonl", { labels: ["category"] })).count,
+    library: async (yard) =>
+      (await (await yard.run("a")).export("labels.jsonl", { labels: ["category"] })).count,
     api: async (serve) => lineCount(await serve.send("/api/runs/a/export?labels=category")),
     expected: () => 1,
   },

@@ -28,7 +28,10 @@ ${right};`;
 }
 
 const searching = (body: string): string => `const index = await indexRows({ columns: ["text"] });\n${body}`;
-const repeats = ({ rows }: Trial): object => ({ status: "completed", result: Math.floor(rows / REPEAT_EVERY) });
+const repeats = ({ rows }: Trial): object => ({
+  status: "completed",
+  result: Math.floor(rows / REPEAT_EVERY),
+});
 
 interface RunFeature extends Partial<Feature> {
   script?: string;
@@ -41,7 +44,9 @@ function run({ script = classify(), flags = [], options, hasScreenshots, ...feat
   const tickets = ({ inputs }: Trial): string => join(inputs, "tickets.csv");
   const shots = ({ inputs }: Trial): string => join(inputs, "shots");
   const posted = (folder: string): object =>
-    Object.fromEntries(readdirSync(folder).map((name) => [name, { base64: readFileSync(join(folder, name), "base64") }]));
+    Object.fromEntries(
+      readdirSync(folder).map((name) => [name, { base64: readFileSync(join(folder, name), "base64") }]),
+    );
   return {
     off: "run",
     command: (trial) => [
@@ -56,7 +61,10 @@ function run({ script = classify(), flags = [], options, hasScreenshots, ...feat
     },
     async api(serve, trial) {
       const body = new FormData();
-      body.set("run", JSON.stringify({ script, workspace: hasScreenshots && posted(shots(trial)), ...options }));
+      body.set(
+        "run",
+        JSON.stringify({ script, workspace: hasScreenshots && posted(shots(trial)), ...options }),
+      );
       body.set("file", await openAsBlob(tickets(trial)), "tickets.csv");
       let summary = JSON.parse(await serve.send("/api/runs/upload", { method: "POST", body })) as RunSummary;
       while (summary.status === "queued" || summary.status === "running")
@@ -212,7 +220,8 @@ found;`),
     off: "run",
     files: { "script.js": classify() },
     async library(_yard, { inputs }, { readRowsFile }) {
-      const { runScript } = await importBuilt<typeof import("../../../src/testing/index.ts")>("testing/index.js");
+      const { runScript } =
+        await importBuilt<typeof import("../../../src/testing/index.ts")>("testing/index.js");
       const { result } = await runScript({
         script: { file: "script.js" },
         rows: await Array.fromAsync(readRowsFile(join(inputs, "tickets.csv"))),

@@ -46,6 +46,11 @@ export async function startServices(bench: Bench, feature: Feature) {
   await once(sink, "listening");
   bench.defer(() => Promise.all([provider.close(), batches.close(), sink.close().closeAllConnections()]));
   const collector = `http://127.0.0.1:${(sink.address() as AddressInfo).port}`;
-  const urls: Trial["urls"] = { model: provider.baseUrl, batches: batches.baseUrl, collector, down: `${collector}/v1` };
+  const urls: Trial["urls"] = {
+    model: provider.baseUrl,
+    batches: batches.baseUrl,
+    collector,
+    down: `${collector}/v1`,
+  };
   return { urls, seen };
 }

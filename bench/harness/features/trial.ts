@@ -35,7 +35,13 @@ async function redisCpuSeconds(url: string): Promise<number> {
 }
 
 /** Uses a feature through one interface, and checks the result. A server's start is not counted; a program's is. */
-export function tryFeature(outer: Bench, site: Site, name: string, feature: Feature, way: Way): Promise<Timing> {
+export function tryFeature(
+  outer: Bench,
+  site: Site,
+  name: string,
+  feature: Feature,
+  way: Way,
+): Promise<Timing> {
   builtCommand();
   return withCleanUp(outer, async (bench) => {
     const { urls, seen } = await startServices(bench, feature);
@@ -55,7 +61,10 @@ export function tryFeature(outer: Bench, site: Site, name: string, feature: Feat
       await writeFile(project.path(file), text);
     const serve = way === "api" || way === "python" ? await startServe(bench, project) : undefined;
 
-    async function outcomeOf(program: Promise<Measurement>, parse: Feature["parse"] = JSON.parse): Promise<Outcome> {
+    async function outcomeOf(
+      program: Promise<Measurement>,
+      parse: Feature["parse"] = JSON.parse,
+    ): Promise<Outcome> {
       const { wallSeconds, own, stdout } = await program;
       return { wallSeconds, ...own, result: parse(stdout) };
     }
@@ -70,7 +79,11 @@ export function tryFeature(outer: Bench, site: Site, name: string, feature: Feat
       },
       python() {
         const bin = execFileSync(join(ROOT, "scripts/python-tools.sh"), { encoding: "utf8" }).trim();
-        const client = { TASKYARD_URL: serve!.url, TASKYARD_TOKEN: TOKEN, PYTHONPATH: join(ROOT, "python/src") };
+        const client = {
+          TASKYARD_URL: serve!.url,
+          TASKYARD_TOKEN: TOKEN,
+          PYTHONPATH: join(ROOT, "python/src"),
+        };
         const options = { program: join(bin, "python"), env: client };
         return outcomeOf(startNode(["-B", ...feature.python!(trial)], project.path(""), options).finished);
       },
@@ -88,7 +101,11 @@ export function tryFeature(outer: Bench, site: Site, name: string, feature: Feat
     await serve?.stop();
     assert.partialDeepStrictEqual(result, feature.expected(trial));
     assert.equal(seen.unexpected, 0, "Some requests were not as the feature should make them.");
-    assert.equal(seen.traceBytes > 0, "OTEL_EXPORTER_OTLP_ENDPOINT" in env, "Traces go only where they are asked for.");
+    assert.equal(
+      seen.traceBytes > 0,
+      "OTEL_EXPORTER_OTLP_ENDPOINT" in env,
+      "Traces go only where they are asked for.",
+    );
     return timing;
   });
 }

@@ -116,6 +116,7 @@ async function readAnswers(
   ) {
     for (const task of await readClosedTasks(run, seq, PAGE_TASKS)) {
       if (task.role !== role.name || (task.entry.kind !== "done" && task.entry.kind !== "reused")) continue;
+      if (tasks.length === MOST.tasks) break;
       add(task);
       chars += task.description.length;
     }

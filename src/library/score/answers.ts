@@ -4,7 +4,15 @@ import type { Json, JsonObject, JsonText } from "../../shared/json.ts";
 import type { RunKeys } from "../../shared/store/runs/run-keys.ts";
 import type { InputSpec, PinnedRun } from "../../shared/store/runs/run-spec.ts";
 import { readState, readStatus, type RunState } from "../../shared/store/runs/run-state.ts";
-import { ERASED_RESULT, isRowError, pageRows, readLabelledInput, readLabels, readResults, type StoredRow } from "../../shared/store/runs/script/rows.ts";
+import {
+  ERASED_RESULT,
+  isRowError,
+  pageRows,
+  readLabelledInput,
+  readLabels,
+  readResults,
+  type StoredRow,
+} from "../../shared/store/runs/script/rows.ts";
 import { readAhead } from "../read-ahead.ts";
 import { projectRowsCostUsd } from "../report/projection.ts";
 
@@ -43,15 +51,26 @@ export async function openAnswered(
 export type AnsweredRow = { index: number; cells: JsonObject } & Outcome;
 
 /** The hidden labels are stored apart, so a row's width counts only if one of its own columns is wanted. */
-export async function* answeredPages({ run, input }: AnsweredRun, columns: string[]): AsyncIterable<AnsweredRow[]> {
+export async function* answeredPages(
+  { run, input }: AnsweredRun,
+  columns: string[],
+): AsyncIterable<AnsweredRow[]> {
   // Until a retry has reached an erased row, only its input says what it is.
   const needsInput = input.hasErased || columns.some((column) => input.columns.includes(column));
   const read = (start: number, count: number): Promise<[JsonText[], (string | null)[]]> =>
     Promise.all([
       (needsInput ? readLabelledInput : readLabels)(run, start, count),
-      readResults(run, Array.from({ length: count }, (_, at) => start + at)),
+      readResults(
+        run,
+        Array.from({ length: count }, (_, at) => start + at),
+      ),
     ]);
-  for await (const [start, [rows, results]] of readAhead(0, input.rows, needsInput ? pageRows(input) : PAGE_ROWS, read)) {
+  for await (const [start, [rows, results]] of readAhead(
+    0,
+    input.rows,
+    needsInput ? pageRows(input) : PAGE_ROWS,
+    read,
+  )) {
     yield results.map((stored, at) => ({
       index: start + at,
       cells: JSON.parse(rows[at] ?? "{}") as JsonObject,
@@ -69,7 +88,8 @@ export function outcomeOf(stored: string | null): Outcome {
 
 /** Rows that went missing would pass for rows that haven't run. */
 export async function checkStillThere(run: RunKeys): Promise<void> {
-  if (!(await readStatus(run))) throw new UsageError(`Run "${run.id}" was deleted while its rows were being read.`);
+  if (!(await readStatus(run)))
+    throw new UsageError(`Run "${run.id}" was deleted while its rows were being read.`);
 }
 
 export function cellOf(row: JsonObject, column: string): Json | undefined {

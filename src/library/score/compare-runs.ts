@@ -100,17 +100,22 @@ export async function compareRuns(runA: RunKeys, runB: RunKeys, options: ScoreOp
   const readsB = columns.every((column) => storedColumns(b.input).includes(column));
   const ignored = [...columns, ...labelColumns(a.input.labels), ...labelColumns(b.input.labels)];
   let compared = 0;
-  const shared = await pairRows(readsB ? b : a, readsB ? a : b, { columns, ignored }, (cells, read, other) => {
-    const [inA, inB] = readsB ? [other, read] : [read, other];
-    compared++;
-    for (const { field, column, comparer } of comparers) {
-      comparer.add(
-        { row: inA.index + 1, answer: fieldValue(inA.result, field) },
-        { row: inB.index + 1, answer: fieldValue(inB.result, field) },
-        column === undefined ? undefined : cellOf(cells, column),
-      );
-    }
-  });
+  const shared = await pairRows(
+    readsB ? b : a,
+    readsB ? a : b,
+    { columns, ignored },
+    (cells, read, other) => {
+      const [inA, inB] = readsB ? [other, read] : [read, other];
+      compared++;
+      for (const { field, column, comparer } of comparers) {
+        comparer.add(
+          { row: inA.index + 1, answer: fieldValue(inA.result, field) },
+          { row: inB.index + 1, answer: fieldValue(inB.result, field) },
+          column === undefined ? undefined : cellOf(cells, column),
+        );
+      }
+    },
+  );
   if (compared === 0) throw nothingInCommon(a, b, shared);
   const fields = comparers.map(
     async ({ field, comparer }) => [field, await withTexts(b, comparer.comparison())] as const,

@@ -27,7 +27,8 @@ async function forEachInput(
 ): Promise<void> {
   const read = (start: number, count: number): Promise<JsonText[]> => readInput(run, start, count);
   for await (const [start, rows] of readAhead(from, input.rows, pageRows(input), read))
-    for (const [at, row] of rows.entries()) if (row !== ERASED_INPUT) visit(start + at, JSON.parse(row) as JsonObject);
+    for (const [at, row] of rows.entries())
+      if (row !== ERASED_INPUT) visit(start + at, JSON.parse(row) as JsonObject);
 }
 
 /** For each row of `read`, the index of the same row in `other`. */
@@ -60,7 +61,8 @@ export async function pairRows(
     shared += rows.length;
     for (const [at, row] of rows.entries()) {
       const { status, result } = outcomes[at]!;
-      if (row.status !== "notRun" && status !== "notRun") onPair(row.cells, row, { index: indexes[at]!, result });
+      if (row.status !== "notRun" && status !== "notRun")
+        onPair(row.cells, row, { index: indexes[at]!, result });
     }
   }
   await checkStillThere(other.run);

@@ -53,7 +53,10 @@ export async function scoreRun(run: RunKeys, spec: PinnedRun, options: ScoreOpti
     scorer: new FieldScorer(survey.examples.get(field)),
   }));
   const rows: Score["rows"] = { total: answered.input.rows, failed: 0, notRun: 0 };
-  for await (const page of answeredPages(answered, labels.map(([, column]) => column))) {
+  for await (const page of answeredPages(
+    answered,
+    labels.map(([, column]) => column),
+  )) {
     for (const { index, cells, status, result } of page) {
       if (status !== "succeeded") rows[status] = (rows[status] ?? 0) + 1;
       if (status === "notRun" || status === "erased") continue;

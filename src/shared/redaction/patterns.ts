@@ -106,7 +106,9 @@ const LINEAR = /^(?:[^(|*+?{]|\{\d\d?\})*(?:[*+?]|\{\d\d?,\}|\{\d\d?,\d\d?\}x?)?
 
 /** A time limit starts a thread, which costs more than the search. A pattern such as `ACC-\d+` needs none. */
 export function mayBeSlow({ patterns }: RedactRules): boolean {
-  return patterns.some(({ source, flags }) => flags.includes("v") || !LINEAR.test(source.replaceAll(ATOM, "x")));
+  return patterns.some(
+    ({ source, flags }) => flags.includes("v") || !LINEAR.test(source.replaceAll(ATOM, "x")),
+  );
 }
 
 /** For a user's own patterns, which may take for ever. */

@@ -55,7 +55,8 @@ export class Best {
     let at = from;
     for (let child = 2 * at + 1; child < scores.length; at = child, child = 2 * at + 1) {
       const next = child + 1;
-      if (next < scores.length && isWorse(indexes[next]!, scores[next]!, indexes[child]!, scores[child]!)) child = next;
+      if (next < scores.length && isWorse(indexes[next]!, scores[next]!, indexes[child]!, scores[child]!))
+        child = next;
       if (!isWorse(indexes[child]!, scores[child]!, index, score)) break;
       indexes[at] = indexes[child]!;
       scores[at] = scores[child]!;
