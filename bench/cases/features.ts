@@ -32,7 +32,7 @@ const printRow = (cells: string[]): void =>
 
 async function inputOf(bench: Bench, rows: number): Promise<Input> {
   const folder = await mkdtempDisposable(join(tmpdir(), "taskyard-bench-"));
-  bench.defer(folder.remove);
+  bench.defer(() => folder.remove());
   await writeInputs(folder.path, rows);
   return { rows, inputs: folder.path };
 }

@@ -23,16 +23,16 @@ const corpus = fc.array(
   { minLength: 1, maxLength: 16 },
 );
 
-it("keeps the hits that sorting would, in whatever order they come", () => {
+it("keeps the hits that sorting would, in whatever order they come", async () => {
   const hit = fc.record({ index: fc.nat(99), score: fc.nat(5) });
   const offers = fc.uniqueArray(hit, { selector: ({ index }) => index, size: "medium" });
-  const property = fc.property(offers, fc.integer({ min: 1, max: 20 }), (hits, count) => {
+  const property = fc.asyncProperty(offers, fc.integer({ min: 1, max: 20 }), async (hits, count) => {
     const best = new Best(count, 1, (index) => index % 7 === 0);
     for (const { index, score } of hits) best.offer(index, score);
     const kept = hits.filter(({ index, score }) => score >= 1 && index % 7 !== 0);
     expect(best.hits()).toEqual(kept.sort((a, b) => b.score - a.score || a.index - b.index).slice(0, count));
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 describe("the lexical index", () => {

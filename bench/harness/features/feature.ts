@@ -36,7 +36,7 @@ export interface Feature {
   env?(trial: Trial): Record<string, string>;
   /** Its standard output is the result, as JSON unless `parse` says otherwise. */
   command?(trial: Trial): string[];
-  parse?(stdout: string): unknown;
+  parse?: (stdout: string) => unknown;
   library?(yard: Taskyard, trial: Trial, taskyard: Package): Promise<unknown>;
   api?(serve: Serve, trial: Trial): Promise<unknown>;
   python?(trial: Trial): string[];

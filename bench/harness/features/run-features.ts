@@ -204,7 +204,7 @@ found;`),
           async *source() {
             const rows: object[] = [];
             for await (const row of readRowsFile(join(inputs, "tickets.csv")))
-              if (rows.push(row) === 100) yield { rows: rows.splice(0), cursor: String(row.id) };
+              if (rows.push(row) === 100) yield { rows: rows.splice(0), cursor: row.id as string };
             yield { rows, cursor: "end" };
           },
           deliver() {},

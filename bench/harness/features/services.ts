@@ -44,7 +44,8 @@ export async function startServices(bench: Bench, feature: Feature) {
     request.on("end", () => response.writeHead(isTrace ? 200 : 503).end());
   }).listen(0, "127.0.0.1");
   await once(sink, "listening");
-  bench.defer(() => Promise.all([provider.close(), batches.close(), sink.close().closeAllConnections()]));
+  bench.defer(() => Promise.all([provider.close(), batches.close()]));
+  bench.defer(() => sink.close().closeAllConnections());
   const collector = `http://127.0.0.1:${(sink.address() as AddressInfo).port}`;
   const urls: Trial["urls"] = {
     model: provider.baseUrl,
