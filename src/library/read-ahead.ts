@@ -1,3 +1,9 @@
+import { UsageError } from "../shared/errors.ts";
+
+export function deletedWhileRead(run: { id: string }): UsageError {
+  return new UsageError(`Run "${run.id}" was deleted while its rows were being read.`);
+}
+
 /** Reads the range in pages, each with its start. Redis works on the next while this process works on the last. */
 export async function* readAhead<Page>(
   from: number,

@@ -5,9 +5,10 @@ import type { Json } from "../shared/json.ts";
 import type { RunKeys } from "../shared/store/runs/run-keys.ts";
 import type { PinnedRun } from "../shared/store/runs/run-spec.ts";
 import { readState } from "../shared/store/runs/run-state.ts";
-import { readRowPages, type StoredRow } from "../shared/store/runs/script/rows.ts";
+import { pageRows, readRows, type StoredRow } from "../shared/store/runs/script/rows.ts";
 import { exportOptionsSchema } from "./call-options.ts";
 import type { Lifetime } from "./lifetime.ts";
+import { deletedWhileRead, readAhead } from "./read-ahead.ts";
 import { withDistilledMarks } from "./report/distilled-rows.ts";
 import { readScriptResult } from "./report/script-report.ts";
 import { taskSource } from "./report/task-source.ts";
@@ -56,13 +57,13 @@ export class RunResults {
   async *pages(onlyFailed = false): AsyncIterable<StoredRow[]> {
     const { input } = this.#spec;
     if (!input) return;
-    const pages = readRowPages(this.#keys, input, PAGE_CHARS);
-    const next = async (): Promise<StoredRow[] | undefined> => {
-      const page = await pages.next();
-      if (page.done) return undefined;
-      return withCorrections(this.#keys, await withDistilledMarks(this.#keys, this.#spec, page.value));
-    };
-    for (let page; (page = await this.#lifetime.use(next));) {
+    const read = (start: number, count: number): Promise<StoredRow[]> =>
+      this.#lifetime.use(async () => {
+        const page = await readRows(this.#keys, start, count);
+        if (page.length === 0) throw deletedWhileRead(this.#keys);
+        return withCorrections(this.#keys, await withDistilledMarks(this.#keys, this.#spec, page));
+      });
+    for await (const [, page] of readAhead(0, input.rows, pageRows(input, PAGE_CHARS), read)) {
       yield onlyFailed ? page.filter(({ status }) => status === "failed") : page;
     }
   }

@@ -113,3 +113,13 @@ test("a question that is put to an agent just after its run was deleted doesn't 
   await saveQuestions(run, { count: 2, last: "And now?" });
   expect(await keysOf(project, "run:*")).toEqual([]);
 });
+
+test("reading the rows of a run that is deleted meanwhile ends in an error, and not early", async () => {
+  const project = await createProject();
+  const { run } = await runScript(await project.open(), "await mapRows(() => 1)", { rows: tickets(3500) });
+  const rows = run.results()[Symbol.asyncIterator]();
+  expect((await rows.next()).value).toMatchObject({ row: 1, result: 1 });
+
+  await run.delete();
+  await expect(Array.fromAsync({ [Symbol.asyncIterator]: () => rows })).rejects.toThrow(/was deleted while/);
+});

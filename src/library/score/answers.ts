@@ -13,7 +13,7 @@ import {
   readResults,
   type StoredRow,
 } from "../../shared/store/runs/script/rows.ts";
-import { readAhead } from "../read-ahead.ts";
+import { deletedWhileRead, readAhead } from "../read-ahead.ts";
 import { projectRowsCostUsd } from "../report/projection.ts";
 
 const PAGE_ROWS = 500;
@@ -88,8 +88,7 @@ export function outcomeOf(stored: string | null): Outcome {
 
 /** Rows that went missing would pass for rows that haven't run. */
 export async function checkStillThere(run: RunKeys): Promise<void> {
-  if (!(await readStatus(run)))
-    throw new UsageError(`Run "${run.id}" was deleted while its rows were being read.`);
+  if (!(await readStatus(run))) throw deletedWhileRead(run);
 }
 
 export function cellOf(row: JsonObject, column: string): Json | undefined {

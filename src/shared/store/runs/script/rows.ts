@@ -1,5 +1,5 @@
 import { ERASED, ERASED_INPUT } from "../../../erased.ts";
-import { type ErrorRecord, UsageError } from "../../../errors.ts";
+import type { ErrorRecord } from "../../../errors.ts";
 import type { JsonText } from "../../../json.ts";
 import type { RunKeys } from "../run-keys.ts";
 import type { InputSpec } from "../run-spec.ts";
@@ -94,18 +94,4 @@ export async function readRows(run: RunKeys, start: number, count: number): Prom
     if (!isRowError(result)) return { row, sourceRow, input, status: "succeeded", result };
     return { row, sourceRow, input, status: "failed", error: JSON.parse(result.slice(1)) as ErrorRecord };
   });
-}
-
-export async function* readRowPages(
-  run: RunKeys,
-  input: InputSpec,
-  pageChars: number,
-): AsyncGenerator<StoredRow[]> {
-  const count = pageRows(input, pageChars);
-  for (let start = 0; start < input.rows; start += count) {
-    const page = await readRows(run, start, Math.min(count, input.rows - start));
-    if (page.length === 0)
-      throw new UsageError(`Run "${run.id}" was deleted while its rows were being read.`);
-    yield page;
-  }
 }
