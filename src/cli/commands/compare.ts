@@ -1,6 +1,7 @@
 import type { Labels } from "../../index.ts";
 import { EXIT } from "../exit-code.ts";
 import { openTaskyard, type ProjectFlags } from "../open.ts";
+import { keepHeapSmall } from "../small-heap.ts";
 import { print, printJson } from "../terminal.ts";
 import { comparisonText } from "../view/comparison.ts";
 
@@ -10,6 +11,7 @@ export async function action(
   flags: ProjectFlags & { label?: Labels; json?: boolean },
 ): Promise<number> {
   await using yard = await openTaskyard(flags);
+  keepHeapSmall();
   const comparison = await yard.compare(a, b, { labels: flags.label });
   if (flags.json) printJson(comparison);
   else print(comparisonText(comparison));

@@ -2,6 +2,7 @@ import { plural } from "../../display/figures.ts";
 import { type ForgetReport, UsageError } from "../../index.ts";
 import { EXIT } from "../exit-code.ts";
 import { openTaskyard, type ProjectFlags } from "../open.ts";
+import { keepHeapSmall } from "../small-heap.ts";
 import { print, printJson } from "../terminal.ts";
 
 export async function action(
@@ -11,6 +12,7 @@ export async function action(
   if (column === undefined || value === undefined || flags.where.length > 1)
     throw new UsageError("Give one --where COLUMN=VALUE, such as --where email=ann@example.com.");
   await using yard = await openTaskyard(flags);
+  keepHeapSmall();
   const report = await yard.forget({ column, value, dryRun: flags.dryRun });
   if (flags.json) printJson(report);
   else print(reportText(report));

@@ -2,6 +2,7 @@ import { percent, plural } from "../../display/figures.ts";
 import type { Labels, Score } from "../../index.ts";
 import { EXIT } from "../exit-code.ts";
 import { openTaskyard, type ProjectFlags } from "../open.ts";
+import { keepHeapSmall } from "../small-heap.ts";
 import { print, printJson, say } from "../terminal.ts";
 import { fieldName } from "../../display/score-text.ts";
 import { scoreText } from "../view/score.ts";
@@ -26,6 +27,7 @@ export async function action(
   flags: ProjectFlags & { label?: Labels; min?: number; json?: boolean },
 ): Promise<number> {
   await using yard = await openTaskyard(flags);
+  keepHeapSmall();
   const score = await (await yard.run(id)).score({ labels: flags.label });
   if (flags.json) {
     printJson(score);

@@ -16,7 +16,7 @@ import {
 import { deletedWhileRead, readAhead } from "../read-ahead.ts";
 import { projectRowsCostUsd } from "../report/projection.ts";
 
-const PAGE_ROWS = 500;
+const PAGE_ROWS = 200;
 
 interface Outcome {
   status: StoredRow["status"];
