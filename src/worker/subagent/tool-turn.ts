@@ -13,13 +13,17 @@ import { chatModelOf, modelOf, toolsOf } from "../../shared/agent/langchain/chat
 import { AgentScope } from "../../shared/agent/langchain/scope.ts";
 import { makeToolCall } from "../../shared/agent/langchain/tool-call.ts";
 import type { ConfiguredModel, LangChainModel } from "../../shared/config/roles.ts";
+import { getOrInsert } from "../../shared/get-or-insert.ts";
 import { fromLangChain, toLangChain } from "../../shared/model/langchain/messages.ts";
-import type { AssistantMessage, ToolCall } from "../../shared/model/message.ts";
+import type { AssistantMessage, ToolCall, ToolSpec } from "../../shared/model/message.ts";
 import { argsObject } from "../../shared/model/adapter.ts";
 import { type AttemptOutcome, isOutcome } from "../../shared/tasks/outcome.ts";
 import type { SubagentJob } from "./job.ts";
 import { type LoopState, runLoop } from "./loop.ts";
 import { configOf, readAnswer, runInScope, toolsOfRole } from "./user-code.ts";
+
+/** Clients keep what they have made of a list of tools, so a role's tasks share one. */
+const specsByRole = new WeakMap<SubagentJob["pinned"], ToolSpec[]>();
 
 /** The loop, for a role that has LangChain tools or a LangChain model. */
 export async function runLoopWithTools(
@@ -34,7 +38,8 @@ export async function runLoopWithTools(
   if (isOutcome(chosen)) return chosen;
   const model = "kind" in chosen ? chosen : modelOf(chosen);
   const scope = new AgentScope(agent);
-  const loopTools = { specs: toolsOf(tools).tools!, finishTurn: () => finishTurn(job, scope, tools, state) };
+  const specs = getOrInsert(specsByRole, job.pinned, () => toolsOf(tools).tools!);
+  const loopTools = { specs, finishTurn: () => finishTurn(job, scope, tools, state) };
   return runInScope(job, scope, () => runLoop(job, scope.agent, model, state, loopTools));
 }
 
