@@ -1,5 +1,8 @@
 import { UsageError } from "../shared/errors.ts";
 
+/** Larger pages of rows stay in memory long enough to pile up. */
+export const PAGE_CHARS = 100_000;
+
 export function deletedWhileRead(run: { id: string }): UsageError {
   return new UsageError(`Run "${run.id}" was deleted while its rows were being read.`);
 }

@@ -9,7 +9,7 @@ import { pageRows, readLabelledInput } from "../../shared/store/runs/script/rows
 import type { Store } from "../../shared/store/store.ts";
 import { WorkflowKeys } from "../../workflows/store/keys.ts";
 import { readPart, undeliveredInputs } from "../../workflows/store/tickets.ts";
-import { readAhead } from "../read-ahead.ts";
+import { PAGE_CHARS, readAhead } from "../read-ahead.ts";
 import { storedColumns } from "../score/labels.ts";
 import { forEachRun, runIdsOf } from "./every-run.ts";
 import { Quotes } from "./quotes.ts";
@@ -40,7 +40,7 @@ export async function forEachRow(
 ): Promise<void> {
   if (!input) return;
   const read = (start: number, count: number): Promise<JsonText[]> => readLabelledInput(run, start, count);
-  for await (const [start, rows] of readAhead(0, input.rows, pageRows(input), read))
+  for await (const [start, rows] of readAhead(0, input.rows, pageRows(input, PAGE_CHARS), read))
     for (const [at, row] of rows.entries()) if (row !== ERASED_INPUT) visit(row, start + at);
 }
 

@@ -13,7 +13,7 @@ import {
   readResults,
   type StoredRow,
 } from "../../shared/store/runs/script/rows.ts";
-import { deletedWhileRead, readAhead } from "../read-ahead.ts";
+import { deletedWhileRead, PAGE_CHARS, readAhead } from "../read-ahead.ts";
 import { projectRowsCostUsd } from "../report/projection.ts";
 
 const PAGE_ROWS = 200;
@@ -68,7 +68,7 @@ export async function* answeredPages(
   for await (const [start, [rows, results]] of readAhead(
     0,
     input.rows,
-    needsInput ? pageRows(input) : PAGE_ROWS,
+    needsInput ? pageRows(input, PAGE_CHARS) : PAGE_ROWS,
     read,
   )) {
     yield results.map((stored, at) => ({

@@ -2,7 +2,7 @@ import { NO_ROW, RowMatcher } from "../../quality/row-matcher.ts";
 import { ERASED_INPUT } from "../../shared/erased.ts";
 import type { JsonObject, JsonText } from "../../shared/json.ts";
 import { pageRows, readInput, readResults } from "../../shared/store/runs/script/rows.ts";
-import { readAhead } from "../read-ahead.ts";
+import { PAGE_CHARS, readAhead } from "../read-ahead.ts";
 import { type AnsweredRow, answeredPages, type AnsweredRun, checkStillThere, outcomeOf } from "./answers.ts";
 
 type Side = Pick<AnsweredRow, "index" | "result">;
@@ -10,7 +10,7 @@ type Side = Pick<AnsweredRow, "index" | "result">;
 /** How many rows at the start are the same text in both runs. After a retry that is all of them. */
 async function sameRows(a: AnsweredRun, b: AnsweredRun): Promise<number> {
   const end = Math.min(a.input.rows, b.input.rows);
-  const size = Math.min(pageRows(a.input), pageRows(b.input));
+  const size = Math.min(pageRows(a.input, PAGE_CHARS), pageRows(b.input, PAGE_CHARS));
   const read = (start: number, count: number): Promise<[JsonText[], JsonText[]]> =>
     Promise.all([readInput(a.run, start, count), readInput(b.run, start, count)]);
   for await (const [start, [inA, inB]] of readAhead(0, end, size, read)) {
@@ -26,7 +26,7 @@ async function forEachInput(
   visit: (index: number, row: JsonObject) => void,
 ): Promise<void> {
   const read = (start: number, count: number): Promise<JsonText[]> => readInput(run, start, count);
-  for await (const [start, rows] of readAhead(from, input.rows, pageRows(input), read))
+  for await (const [start, rows] of readAhead(from, input.rows, pageRows(input, PAGE_CHARS), read))
     for (const [at, row] of rows.entries())
       if (row !== ERASED_INPUT) visit(start + at, JSON.parse(row) as JsonObject);
 }
