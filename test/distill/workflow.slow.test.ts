@@ -49,9 +49,10 @@ test("a workflow distils its backlog and then lone tickets, and none waits while
     {},
     { script: scriptFor(), model: deskModel, config: { subagents: [sorter()] } },
   );
-  desk.push(...tickets(1500));
-  expect((await workflow.sync()).delivered).toBe(1500);
-  expect(asked().length).toBeLessThan(1400);
+  desk.push(...tickets(3000));
+  expect((await workflow.sync()).delivered).toBe(3000);
+  // About 1,500. The audits are random, and move that by a hundred or two.
+  expect(asked().length).toBeLessThan(2400);
 
   const { opened, open } = gate();
   const study = Reflect.get(Student.prototype, "study");
