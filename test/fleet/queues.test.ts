@@ -43,3 +43,12 @@ test("many jobs keep their order in their roles' queues, and adding one again ch
   expect(await waiting("one")).toEqual([602, ...seqs, 601]);
   expect(await waiting("other")).toEqual([700]);
 });
+
+test("adding jobs, new or repeated, logs no events", async () => {
+  const { store, queues, waiting } = await openQueues();
+
+  await queues.add("run", spec, tasksOf("one", [1, 2, 1]), () => false);
+
+  expect(await waiting("one")).toEqual([1, 2]);
+  expect(await store.redis.xlen(queues.queue("one.simulated").toKey("events"))).toBe(0);
+});

@@ -7,7 +7,14 @@ local options = {
   b = cmsgpack.pack({ removeOnComplete = true }),
 }
 
+-- Nothing reads the two events that BullMQ would log for each job.
+local withoutEvents = {
+  call = function(command, ...)
+    return command ~= 'XADD' and redis.call(command, ...)
+  end,
+}
+
 for index = 1, #ends do
   local job = cmsgpack.pack({ prefix, ARGV[index + 4], name, timestamp })
-  addStandardJob({ job, '{}', options[string.sub(ends, index, index)] })
+  addStandardJob({ job, '{}', options[string.sub(ends, index, index)] }, withoutEvents)
 end

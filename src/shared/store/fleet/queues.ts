@@ -12,7 +12,7 @@ import type { Store } from "../store.ts";
 /** BullMQ sends a command for each job, which costs more than adding it does. So its script runs in a loop of ours. */
 const ADD_JOBS_SCRIPT = {
   ...luaScript(import.meta, "add-jobs"),
-  prelude: `local function addStandardJob(ARGV)\n${addStandardJob.content}\nend\n`,
+  prelude: `local function addStandardJob(ARGV, redis)\n${addStandardJob.content}\nend\n`,
 };
 const ADD_JOBS_KEYS = ["wait", "paused", "meta", "id", "completed", "delayed", "active", "events", "marker"];
 /** Redis does nothing else while a script runs. */
